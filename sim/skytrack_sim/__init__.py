@@ -1,0 +1,1 @@
+"""A multicopter, its autopilot, its pilot and its camera, simulated."""

@@ -1,0 +1,1 @@
+"""From sightings to a wished motion. No clock, socket or file."""

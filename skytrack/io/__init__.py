@@ -1,0 +1,1 @@
+"""Cameras, autopilots and the host system."""

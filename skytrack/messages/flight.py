@@ -1,0 +1,143 @@
+"""What goes into the Follower and what comes out. Times are on this computer's monotonic clock."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+from skytrack.geometry import ZERO, Quaternion, Vec3
+from skytrack.messages.vision import Scene
+
+Level = Literal["shadow", "watch", "follow"]
+StationName = Literal["leash", "behind", "left", "right", "ahead", "compass", "orbit"]
+
+
+class State(StrEnum):
+    STANDBY = "standby"
+    FOLLOWING = "following"
+    COASTING = "coasting"
+    SEARCHING = "searching"
+    HOLDING = "holding"
+    MANUAL = "manual"
+
+
+@dataclass(frozen=True, slots=True)
+class Telemetry:
+    """The aircraft's newest state."""
+
+    time_s: float  # when position and velocity were true
+    position_ned_m: Vec3
+    velocity_ned_mps: Vec3
+    attitude: Quaternion
+    home_ned_m: Vec3 = ZERO
+    position_valid: bool = True
+    flying: bool = True
+    rc_live: bool = True
+    frame_resets: int = 0  # changes when the local frame has jumped
+    frame_shift_ned_m: Vec3 = ZERO  # the sum of those jumps
+    clearance_m: float | None = None  # above the ground, from a rangefinder that looks down
+    beam_range_m: float | None = None  # from a rangefinder along the camera's axis
+    home_lat_lon_alt: Vec3 | None = None  # degrees, degrees, metres above sea level
+    battery_percent: int | None = None
+    rc_channels_us: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class ModeReport:
+    """The flight mode changed, or with `name` empty, is no longer known."""
+
+    name: str
+    obeys: bool  # the autopilot flies our setpoints, and the pilot consents
+    wanted: bool  # the pilot's choice is our mode, whether or not the autopilot is in it
+    by_sticks: bool = False  # the pilot moved a stick, and the autopilot will not react by itself
+    type: Literal["mode"] = "mode"
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    """`stop` holds position until `go`. `go` also releases the hold after a new selection."""
+
+    action: Literal["go", "stop", "shut_down"]
+    type: Literal["order"] = "order"
+
+
+@dataclass(frozen=True, slots=True)
+class Adjust:
+    """A change in flight. None leaves a value as it is."""
+
+    level: Level | None = None
+    station: StationName | None = None
+    distance_m: float | None = None
+    height_m: float | None = None
+    type: Literal["adjust"] = "adjust"
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """The result of one preflight check."""
+
+    name: str
+    verdict: Literal["ok", "warning", "blocks"]
+    detail: str
+    remedy: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Preflight:
+    findings: tuple[Finding, ...]
+    type: Literal["preflight"] = "preflight"
+
+
+Event = ModeReport | Order | Adjust | Preflight
+
+
+@dataclass(frozen=True, slots=True)
+class Inputs:
+    telemetry: Telemetry | None = None  # the newest, however old
+    scene: Scene | None = None  # only if new since the last step
+    events: tuple[Event, ...] = ()  # all since the last step, in order
+
+
+@dataclass(frozen=True, slots=True)
+class Setpoint:
+    velocity_ned_mps: Vec3 = ZERO
+    acceleration_ned_mps2: Vec3 = ZERO  # feed-forward
+    yaw_rate_radps: float = 0.0
+
+
+@dataclass(frozen=True, slots=True)
+class GimbalAim:
+    pitch_rad: float  # above the horizon
+    yaw_rad: float  # from north
+
+
+@dataclass(frozen=True, slots=True)
+class SubjectState:
+    position_ned_m: Vec3
+    velocity_ned_mps: Vec3
+    range_m: float
+    range_sigma_m: float
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    text: str
+    urgent: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    state: State
+    cause: str
+    setpoint: Setpoint | None = None  # None: stay silent
+    hand_over: bool = False  # ask the autopilot to hold position by itself
+    gimbal: GimbalAim | None = None
+    notices: tuple[Notice, ...] = ()
+    # The rest is for display and for the log.
+    level: Level = "shadow"
+    station: StationName = "leash"
+    distance_m: float = 0.0
+    awaits_go: bool = False
+    planned: Setpoint | None = None  # past the gate; at the level `shadow` it is not sent
+    cuts: tuple[str, ...] = ()  # the limits by which the gate changed the setpoint
+    subject: SubjectState | None = None
+    station_ned_m: Vec3 | None = None

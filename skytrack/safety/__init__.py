@@ -1,0 +1,1 @@
+"""Who is in control, and what may leave for the autopilot. No clock, socket or file."""

@@ -1,0 +1,39 @@
+"""Every setting, with its default and its bounds."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from skytrack.settings.camera import CameraSettings
+from skytrack.settings.detector import DetectorSettings
+from skytrack.settings.documents import merged, parse_assignment, read_yaml, validated
+from skytrack.settings.flight import FollowSettings, LimitSettings, LinkSettings
+from skytrack.settings.section import UserPath
+from skytrack.settings.station import StationSections
+from skytrack.settings.vision import SubjectSettings, TrackerSettings
+
+
+class Settings(StationSections):
+    link: LinkSettings = LinkSettings()
+    camera: CameraSettings = CameraSettings()
+    subject: SubjectSettings = SubjectSettings()
+    follow: FollowSettings = FollowSettings()
+    limits: LimitSettings = LimitSettings()
+    detector: DetectorSettings = DetectorSettings()
+    tracker: TrackerSettings = TrackerSettings()
+    models: UserPath = Path("~/.local/share/skytrack/models")
+    """The folder of downloaded weights."""
+
+
+def load_settings(
+    config: Path | None = None,
+    assignments: Iterable[str] = (),
+    models: Path | None = None,
+    scenario: Mapping[str, Any] | None = None,
+) -> Settings:
+    """Each outranks the one before: defaults, the file, a scenario, `key=value` assignments."""
+    layers = [read_yaml(config) if config else {}, scenario or {}]
+    layers += map(parse_assignment, assignments)
+    if models:
+        layers.append({"models": models})
+    return validated(Settings, merged(layers), "settings")

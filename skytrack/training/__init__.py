@@ -1,0 +1,1 @@
+"""Makes models. The only importer of torch."""

@@ -1,0 +1,1 @@
+"""From frames and detections to a Scene. No clock, socket or file."""
