@@ -20,6 +20,7 @@ Quaternion = tuple[float, float, float, float]  # w, x, y, z, as in MAVLink
 
 ZERO: Vec3 = (0.0, 0.0, 0.0)
 GRAVITY_MPS2 = 9.80665
+EARTH_RADIUS_M = 6_371_000.0
 
 
 def vec3(values: Array) -> Vec3:
@@ -31,10 +32,28 @@ def norm(vector: Array) -> float:
     return math.hypot(*vector.tolist())
 
 
-def capped(vector: Array, length: float) -> Array:
-    """`vector`, shortened to `length` if it is longer."""
-    size = norm(vector)
-    return vector * (length / size) if size > length else vector
+def capped(horizontal: complex, length: float) -> complex:
+    """Shortened to `length` if it is longer."""
+    size = abs(horizontal)
+    return horizontal * (length / size) if size > length else horizontal
+
+
+def level(vector: Vec3) -> complex:
+    """The horizontal part, as north + east·j. Its phase is the compass bearing."""
+    return complex(vector[0], vector[1])
+
+
+def ned(horizontal: complex, down: float) -> Vec3:
+    return horizontal.real, horizontal.imag, down
+
+
+def unit(horizontal: complex) -> complex:
+    return horizontal / abs(horizontal) if horizontal else 0j
+
+
+def along(horizontal: complex, direction: complex) -> float:
+    """The dot product."""
+    return horizontal.real * direction.real + horizontal.imag * direction.imag
 
 
 def clamp(value: float, low: float, high: float) -> float:
@@ -45,7 +64,7 @@ def wrap_rad(angle_rad: float) -> float:
     return (angle_rad + math.pi) % math.tau - math.pi
 
 
-# These four run many times in each control step, where scipy's Rotation costs 20 times as much.
+# These run many times in each control step, where scipy's Rotation costs 20 times as much.
 def from_euler(roll_rad: float, pitch_rad: float, yaw_rad: float) -> Quaternion:
     cr, sr = math.cos(roll_rad / 2), math.sin(roll_rad / 2)
     cp, sp = math.cos(pitch_rad / 2), math.sin(pitch_rad / 2)
@@ -80,6 +99,15 @@ def compose(outer: Quaternion, inner: Quaternion) -> Quaternion:
     )
 
 
+def between(first: Quaternion, second: Quaternion, share: float) -> Quaternion:
+    """Interpolates between two rotations that lie close together."""
+    if sum(a * b for a, b in zip(first, second, strict=True)) < 0:
+        second = (-second[0], -second[1], -second[2], -second[3])
+    w, x, y, z = (a + (b - a) * share for a, b in zip(first, second, strict=True))
+    size = math.hypot(w, x, y, z)
+    return w / size, x / size, y / size, z / size
+
+
 def to_matrix(rotation: Quaternion) -> Array:
     w, x, y, z = rotation
     return np.array(
@@ -89,6 +117,20 @@ def to_matrix(rotation: Quaternion) -> Array:
             (2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)),
         )
     )
+
+
+def offset_m(origin_deg: tuple[float, float], latitude_deg: float, longitude_deg: float) -> complex:
+    """Where a place lies from a nearby origin."""
+    north = math.radians(latitude_deg - origin_deg[0])
+    east = wrap_rad(math.radians(longitude_deg - origin_deg[1]))
+    return complex(north, east * math.cos(math.radians(origin_deg[0]))) * EARTH_RADIUS_M
+
+
+def latitude_longitude(origin_deg: tuple[float, float], offset: complex) -> tuple[float, float]:
+    """The inverse of `offset_m`."""
+    east = offset.imag / EARTH_RADIUS_M / math.cos(math.radians(origin_deg[0]))
+    longitude = math.degrees(wrap_rad(math.radians(origin_deg[1]) + east))
+    return origin_deg[0] + math.degrees(offset.real / EARTH_RADIUS_M), longitude
 
 
 class Box(NamedTuple):

@@ -1,11 +1,13 @@
 """What goes into the Follower and what comes out. Times are on this computer's monotonic clock."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
 from skytrack.geometry import ZERO, Quaternion, Vec3
 from skytrack.messages.vision import Scene
+
+STALE_S = 0.5  # telemetry or a picture that is older than this does not count
 
 Level = Literal["shadow", "watch", "follow"]
 StationName = Literal["leash", "behind", "left", "right", "ahead", "compass", "orbit"]
@@ -28,12 +30,12 @@ class Telemetry:
     position_ned_m: Vec3
     velocity_ned_mps: Vec3
     attitude: Quaternion
+    yaw_rate_radps: float = 0.0
     home_ned_m: Vec3 = ZERO
     position_valid: bool = True
     flying: bool = True
     rc_live: bool = True
-    frame_resets: int = 0  # changes when the local frame has jumped
-    frame_shift_ned_m: Vec3 = ZERO  # the sum of those jumps
+    frame_resets: int = 0  # rises when the autopilot's estimate jumps; positions stay continuous
     clearance_m: float | None = None  # above the ground, from a rangefinder that looks down
     beam_range_m: float | None = None  # from a rangefinder along the camera's axis
     home_lat_lon_alt: Vec3 | None = None  # degrees, degrees, metres above sea level
@@ -43,12 +45,12 @@ class Telemetry:
 
 @dataclass(frozen=True, slots=True)
 class ModeReport:
-    """The flight mode changed, or with `name` empty, is no longer known."""
+    """The flight mode, as the autopilot has just reported it."""
 
     name: str
     obeys: bool  # the autopilot flies our setpoints, and the pilot consents
     wanted: bool  # the pilot's choice is our mode, whether or not the autopilot is in it
-    by_sticks: bool = False  # the pilot moved a stick, and the autopilot will not react by itself
+    overridden: bool = False  # the pilot wants control, and the autopilot will not react by itself
     type: Literal["mode"] = "mode"
 
 
@@ -88,6 +90,24 @@ class Preflight:
 
 
 Event = ModeReport | Order | Adjust | Preflight
+
+
+@dataclass(frozen=True, slots=True)
+class AutopilotFacts:
+    """What preflight needs to know of the link."""
+
+    kind: Literal["px4", "ardupilot"] | None = None  # None: not heard
+    is_multicopter: bool = True
+    other_systems: tuple[int, ...] = ()  # autopilots on the link that are not ours
+    version: tuple[int, int, int] | None = None
+    armed: bool = False
+    mode_reported: bool = False
+    round_trip_s: float | None = None
+    attitude_hz: float = 0.0
+    position_hz: float = 0.0
+    bytes_per_s: float = 0.0
+    parameters: dict[str, float] = field(default_factory=dict)
+    settled: bool = False  # it has had the time to answer everything
 
 
 @dataclass(frozen=True, slots=True)

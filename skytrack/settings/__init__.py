@@ -7,7 +7,15 @@ from typing import Any
 from skytrack.settings.camera import CameraSettings
 from skytrack.settings.detector import DetectorSettings
 from skytrack.settings.documents import merged, parse_assignment, read_yaml, validated
-from skytrack.settings.flight import FollowSettings, LimitSettings, LinkSettings
+from skytrack.settings.flight import (
+    FollowSettings,
+    GainSettings,
+    GimbalSettings,
+    ImageGainSettings,
+    LimitSettings,
+    LinkSettings,
+    LostSettings,
+)
 from skytrack.settings.section import UserPath
 from skytrack.settings.station import StationSections
 from skytrack.settings.vision import SubjectSettings, TrackerSettings
@@ -19,6 +27,10 @@ class Settings(StationSections):
     subject: SubjectSettings = SubjectSettings()
     follow: FollowSettings = FollowSettings()
     limits: LimitSettings = LimitSettings()
+    lost: LostSettings = LostSettings()
+    gimbal: GimbalSettings = GimbalSettings()
+    gains: GainSettings = GainSettings()
+    image_gains: ImageGainSettings = ImageGainSettings()
     detector: DetectorSettings = DetectorSettings()
     tracker: TrackerSettings = TrackerSettings()
     models: UserPath = Path("~/.local/share/skytrack/models")
