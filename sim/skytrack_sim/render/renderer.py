@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from skytrack.geometry import Array, Image, Pose, capped, norm, to_matrix
+from skytrack.geometry import Array, Image, Pose, norm, to_matrix
 from skytrack_sim.render.backdrop import Backdrop
 from skytrack_sim.render.bodies import Body
 from skytrack_sim.render.sprites import Light, Sprite, paint_body, paste
@@ -81,7 +81,7 @@ def smeared(image: Image, smear_px: Array) -> Image:
 
 def _smear_px(pose: Pose, earlier: Pose | None) -> Array:
     _, right, down = (earlier or pose).matrix[:, 0] @ pose.matrix
-    return capped(np.array((right * pose.lens.fx, down * pose.lens.fy)), MAX_SMEAR_PX)
+    return np.clip((right * pose.lens.fx, down * pose.lens.fy), -MAX_SMEAR_PX, MAX_SMEAR_PX)
 
 
 def _divides(wall: Body, pose: Pose, body: Body) -> bool:
