@@ -101,3 +101,4 @@ class Scene:
     selected: bool = False  # the operator chose the subject; otherwise it was the only drone
     rejected_jumps: int = 0
     notices: tuple[str, ...] = ()
+    stereo_range_m: float | None = None  # to the lock, from a stereo pair

@@ -13,8 +13,12 @@ class SubjectSettings(Section):
     """The kind of subject."""
     size_m: float | None = Field(None, ge=0.05, le=100)
     """Its real span if it flies, or else its height. Unset, the aircraft stands farther off."""
+    size_tolerance: float = Field(0.35, ge=0.1, le=0.8)
+    """How wrong `size_m` may be, as a share of it. Lower it only for a measured subject."""
 
 
 class TrackerSettings(Section):
-    kind: Literal["dsst"] = "dsst"
-    """The tracker that bridges detections."""
+    kind: Literal["auto", "nanotrack", "vittrack", "dsst"] = "auto"
+    """The tracker that bridges detections. `auto` is the best one whose weights are there."""
+    budget_mpx_per_s: float = Field(1.5, ge=0.1, le=1000)
+    """Millions of pixels a second for the detector. The aerial network's count a third."""
