@@ -7,7 +7,7 @@ left corner of the image, so the centre of the first pixel is (0.5, 0.5).
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 import cv2
 import numpy as np
@@ -17,6 +17,7 @@ Array = NDArray[np.float64]
 Image = NDArray[np.uint8]
 Vec3 = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]  # w, x, y, z, as in MAVLink
+Vector = TypeVar("Vector", Array, complex)
 
 ZERO: Vec3 = (0.0, 0.0, 0.0)
 GRAVITY_MPS2 = 9.80665
@@ -32,10 +33,10 @@ def norm(vector: Array) -> float:
     return math.hypot(*vector.tolist())
 
 
-def capped(horizontal: complex, length: float) -> complex:
+def capped(vector: Vector, length: float) -> Vector:
     """Shortened to `length` if it is longer."""
-    size = abs(horizontal)
-    return horizontal * (length / size) if size > length else horizontal
+    size = norm(vector) if isinstance(vector, np.ndarray) else abs(vector)
+    return vector * (length / size) if size > length else vector
 
 
 def level(vector: Vec3) -> complex:

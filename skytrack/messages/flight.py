@@ -139,6 +139,16 @@ class SubjectState:
 
 
 @dataclass(frozen=True, slots=True)
+class Hazard:
+    """Something to keep clear of. It lies somewhere between `near_ned_m` and `likely_ned_m`."""
+
+    near_ned_m: Vec3  # at the shortest plausible range
+    likely_ned_m: Vec3
+    separation_m: float
+    velocity_ned_mps: Vec3 = ZERO
+
+
+@dataclass(frozen=True, slots=True)
 class Notice:
     text: str
     urgent: bool = False

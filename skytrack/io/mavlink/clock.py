@@ -2,7 +2,7 @@
 
 import math
 
-# How fast a measured offset loses its worth. Crystals drift far less, but a simulator's clock slips.
+# How fast a measured offset loses its worth. Crystals drift less, but a simulator's clock slips.
 DRIFT = 0.02
 ONE_WAY_DRIFT = 0.002
 

@@ -87,7 +87,7 @@ class ArduCopter:
         self._channels_us: tuple[int, ...] = ()
         self._heard_rc_s = -math.inf
         self._resting_us: tuple[int, ...] | None = None  # the sticks when control was given
-        self._overridden = False
+        self._overridden_s = -math.inf
         self.takes_setpoints = False
 
     def hear(self, now_s: float, message: Message) -> ModeReport | None:
@@ -107,10 +107,13 @@ class ArduCopter:
         pairs = zip(sticks, self._resting_us or sticks, strict=True)
         moved = any(abs(now - rest) > STICK_US for now, rest in pairs)
         # Copter stays in GUIDED whatever the sticks or our switch do.
-        overridden = guided and self.takes_setpoints and (moved or not switch)
-        self._overridden = guided and switch and (self._overridden or overridden)
+        if guided and self.takes_setpoints and (moved or not switch):
+            self._overridden_s = now_s
+        elif not guided or (not switch and now_s - self._overridden_s > 1.0):
+            self._overridden_s = -math.inf
+        overridden = self._overridden_s > -math.inf
         heard = now_s - self._heard_rc_s < 1.0  # or else the sticks could not take over
-        self.takes_setpoints = guided and switch and heard and not self._overridden
+        self.takes_setpoints = guided and switch and heard and not overridden
         return ModeReport(self._mode, self.takes_setpoints, switch, overridden)
 
 
