@@ -23,6 +23,8 @@ class CameraSettings(Section):
     """How far its right side is turned down."""
     delay_s: float = Field(0.1, ge=0, le=1)
     """From exposure to the frame's arrival."""
+    stereo_baseline_m: float | None = Field(None, ge=0.03, le=2)
+    """For a rectified side-by-side stereo camera: the distance between its lenses."""
 
     @property
     def mount(self) -> Quaternion:

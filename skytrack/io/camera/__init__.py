@@ -1,6 +1,6 @@
 """Live cameras."""
 
 from skytrack.io.camera.lens import lens_for
-from skytrack.io.camera.reader import Camera, CameraStatus
+from skytrack.io.camera.reader import Camera, CameraStatus, Shot
 
-__all__ = ["Camera", "CameraStatus", "lens_for"]
+__all__ = ["Camera", "CameraStatus", "Shot", "lens_for"]

@@ -38,13 +38,28 @@ class CameraStatus:
     problem: str  # empty while frames are delivered
 
 
+@dataclass(frozen=True, slots=True)
+class Shot:
+    """A packet as the camera sent it. Its stream is open only during the call that gives it."""
+
+    packet: "av.Packet[av.VideoStream]"
+    pictures: list[av.VideoFrame]
+    arrived_s: float
+    stamped: bool  # its timestamps are the camera's own
+
+
 class Camera:
     """Calls `on_frame` from its thread with each frame that is fresh and shows something new."""
 
-    def __init__(self, settings: CameraSettings, on_frame: Callable[[Frame], None]) -> None:
+    def __init__(
+        self,
+        settings: CameraSettings,
+        on_frame: Callable[[Frame], None],
+        on_shot: Callable[[Shot], None] = lambda _: None,
+    ) -> None:
         self._source = source_for(settings)
         self._delay_s = settings.delay_s
-        self._on_frame = on_frame
+        self._on_frame, self._on_shot = on_frame, on_shot
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._run, name="camera", daemon=True)
         self._delivered_s: deque[float] = deque([-math.inf], maxlen=30)
@@ -135,7 +150,8 @@ class Camera:
         meter, origin_s, idle_s = LagMeter(), None, time.monotonic()
         for count, packet in enumerate(container.demux(stream)):
             arrived_s = time.monotonic()
-            for picture in _decoded(packet):
+            shot = Shot(packet, _decoded(packet), arrived_s, stamped and packet.pts is not None)
+            for picture in shot.pictures:
                 stamp_s = picture.time
                 if self._source.paced:
                     if stamp_s is None:
@@ -151,6 +167,7 @@ class Camera:
                     yield picture, arrived_s, 0.0 if arrived_s - idle_s > 0.001 else None
             if self._closing.is_set():
                 return
+            self._on_shot(shot)
             idle_s = time.monotonic()
 
 

@@ -27,7 +27,7 @@ class Sender:
         self.output = av.open(target, "w", container, options={"flush_packets": "1", **options})
         tuning = {"tune": "zerolatency", "g": "5"} if codec == "libx264" else {}
         self.stream = self.output.add_stream(codec, FPS, tuning, width=128, height=96)
-        self.stream.pix_fmt = "bgr24" if codec == "rawvideo" else "yuv420p"
+        self.stream.pix_fmt = {"rawvideo": "bgr24", "mjpeg": "yuvj420p"}.get(codec, "yuv420p")
         self.began_s = time.monotonic()
 
     def send(self, number, image=None):
@@ -56,9 +56,9 @@ def watching():
             time.sleep(0.01)
 
     @contextmanager
-    def watch(source):
+    def watch(source, *on_shot):
         frames = []
-        with Camera(CameraSettings(source=source), frames.append) as camera:
+        with Camera(CameraSettings(source=source), frames.append, *on_shot) as camera:
             yield camera, frames, until
 
     return watch

@@ -1,0 +1,96 @@
+"""All that faces the operator, wired together: station, QGroundControl, transmitter, recorder."""
+
+import logging
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any, Self
+
+from skytrack.io.camera import CameraStatus
+from skytrack.io.live_video import LiveVideo
+from skytrack.io.mavlink.link import Link
+from skytrack.io.mavlink.wire import Message, mav
+from skytrack.io.qgc.camera import TrackingCamera
+from skytrack.io.qgc.video import sending_rtp
+from skytrack.io.recorder import Footage, Recorder
+from skytrack.io.transmitter import Transmitter
+from skytrack.messages.flight import Decision, Inputs, Notice
+from skytrack.settings import Settings
+from skytrack.web.board import Board
+from skytrack.web.desk import Desk, Submit
+from skytrack.web.station import station
+
+log = logging.getLogger(__name__)
+
+
+class Ground:
+    """Give the camera `footage.offer`, each Scene to `video.show`, and each Decision to `step`.
+
+    None of the three waits. `submit` and `camera_status` are called from any thread.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        link: Link,
+        submit: Submit,
+        camera_status: Callable[[], CameraStatus],
+    ) -> None:
+        self.video, self.footage = LiveVideo(settings.web), Footage(settings.recorder)
+        self._settings, self._link, self._camera_status = settings, link, camera_status
+        self._recorder, self._board = Recorder(None, settings), Board(settings)
+        self._desk = Desk(settings.web, self._board, submit, self.footage.film)
+        self._transmitter = Transmitter(settings.rc, submit, self.footage.film, self._tell)
+        self._qgc = TrackingCamera(settings, submit, self._tell) if settings.qgc.system else None
+        self._problems: set[str] = set()
+        link.listeners.append(self._hear)
+
+    def __enter__(self) -> Self:
+        web, qgc = self._settings.web, self._settings.qgc
+        with ExitStack() as stack:
+            stack.enter_context(self.video)
+            self.address = stack.enter_context(station(web, self._desk, self.video, self._state))
+            stack.enter_context(self._recorder)
+            stack.enter_context(self.footage)
+            if qgc.video_host:
+                stack.enter_context(sending_rtp(self.video, str(qgc.video_host), qgc.video_port))
+            self._stack = stack.pop_all()
+        log.info("the station is on port %d; `skytrack link` prints its link", self.address.port)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def step(self, now_s: float, inputs: Inputs, decision: Decision) -> None:
+        self._recorder.step(now_s, inputs, decision)
+        self._board.step(now_s, inputs, decision)
+        self._transmitter.step(now_s, inputs, decision)
+        if self._qgc:
+            self._link.wire.write(self._qgc.step(now_s, inputs, decision))
+        problems = {self._recorder.problem, self.footage.problem} - {""}
+        for problem in problems - self._problems:
+            self._tell(Notice(problem, urgent=True))
+        self._problems = problems
+
+    def _tell(self, notice: Notice) -> None:
+        self._board.tell(time.monotonic(), notice)
+        severity = mav.MAV_SEVERITY_WARNING if notice.urgent else mav.MAV_SEVERITY_NOTICE
+        self._link.wire.out.statustext_send(severity, f"ST {notice.text}".encode()[:50])
+
+    def _hear(self, now_s: float, message: Message) -> None:
+        if self._qgc:
+            self._qgc.hear(now_s, message)
+        sender = message.get_srcSystem(), message.get_srcComponent()
+        ours = sender == (self._settings.link.system_id, mav.MAV_COMP_ID_AUTOPILOT1)
+        if ours and message.get_type() == "STATUSTEXT":
+            urgent = message.severity <= mav.MAV_SEVERITY_WARNING
+            self._board.tell(now_s, Notice(f"autopilot: {message.text.strip()}", urgent))
+
+    def _state(self, now_s: float) -> dict[str, Any]:
+        footage, recorder = self.footage, self._recorder
+        return self._board.state(now_s) | {
+            "camera": self._camera_status(),
+            "encoded_frames": self.video.encoded_frames,
+            "footage": {"filming": footage.filming, "dropped_frames": footage.dropped_frames},
+            "log": {"problem": recorder.problem, "dropped_steps": recorder.dropped_steps},
+        }

@@ -1,0 +1,1 @@
+"""QGroundControl: a MAVLink tracking camera, and its video."""

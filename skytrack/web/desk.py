@@ -1,0 +1,63 @@
+"""Who controls the aircraft from the station, and what their commands become. No I/O."""
+
+from collections.abc import Callable
+
+from skytrack.errors import UserError
+from skytrack.messages.flight import Adjust, Notice, Order
+from skytrack.messages.vision import Selection
+from skytrack.settings.station import WebSettings
+from skytrack.web.board import Board
+from skytrack.web.requests import Action, Change, Command, Go, Record, Select
+
+Submit = Callable[[Selection | Order | Adjust], None]
+
+
+class Desk:
+    """The first viewer to give a command has control, until they release it or go silent."""
+
+    def __init__(
+        self, settings: WebSettings, board: Board, submit: Submit, film: Callable[[bool], None]
+    ) -> None:
+        self.operator: object | None = None
+        self._settings, self._board, self._submit, self._film = settings, board, submit, film
+
+    def command(self, viewer: object, command: Command) -> None:
+        """Carries `command` out, or raises UserError with the reason."""
+        if command.type == "stop":
+            self.stop()
+            return
+        if self.operator not in (None, viewer):
+            raise UserError("another operator has control")
+        match command:
+            case Select():
+                self._submit(_selection(command))
+            case Action(type="clear"):
+                self._submit(Selection())
+            case Go() if command.hold != self._board.hold:
+                raise UserError("there was a stop or a new selection meanwhile; look again")
+            case Go():
+                self._submit(Order("go"))
+            case Change():
+                self._submit(Adjust(command.level, command.station, command.distance_m))
+            case Record():
+                self._film(command.on)
+        self.operator = None if command.type == "release" else viewer
+
+    def leave(self, viewer: object, now_s: float) -> None:
+        if viewer is self.operator:
+            self.operator = None
+            if self._settings.on_link_loss == "stop":
+                self.stop()
+                self._board.tell(now_s, Notice("stopped: the operator's link dropped", urgent=True))
+
+    def stop(self) -> None:
+        # Counted here too: a `go` may arrive before the control loop has seen this stop.
+        self._board.count_stop()
+        self._submit(Order("stop"))
+
+
+def _selection(request: Select) -> Selection:
+    box = request.upright_box()
+    if [box, request.point, request.candidate].count(None) != 2:
+        raise UserError("a selection is one box, one point or one candidate")
+    return Selection(request.frame, box, request.point, request.candidate)
