@@ -61,5 +61,5 @@ export function drawMap({ aircraft, decision, fence_m }) {
   text("● subject", 10, 19, COLOURS.subject, "left");
   text("○ station", 10, 36, COLOURS.station, "left");
   const fence = fenceGapM < 0 ? "outside the fence" : `fence in ${fenceGapM.toFixed(0)} m`;
-  text(fence, width - 10, height - 10, COLOURS.fence, "right");
+  text(fence, width - 10, height - 10, fenceGapM < 20 ? COLOURS.fence : ink, "right");
 }
