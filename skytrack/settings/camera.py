@@ -5,7 +5,7 @@ import math
 from pydantic import Field
 
 from skytrack.geometry import Quaternion, from_euler
-from skytrack.settings.section import Section
+from skytrack.settings.section import Section, UserPath
 
 
 class CameraSettings(Section):
@@ -14,7 +14,9 @@ class CameraSettings(Section):
     mode: str = Field("1280x720@30", pattern=r"^[1-9]\d{1,3}x[1-9]\d{1,3}@[1-9]\d{0,2}$")
     """The size and rate asked of a V4L2 device."""
     hfov_deg: float = Field(90.0, ge=5, le=170)
-    """The horizontal field of view."""
+    """The horizontal field of view, where there is no calibration."""
+    calibration: UserPath | None = None
+    """A lens file from `skytrack calibrate lens`, OpenCV or ROS."""
     tilt_deg: float = Field(15.0, ge=-45, le=90)
     """How far a fixed camera looks below the aircraft's nose."""
     pan_deg: float = Field(0.0, ge=-45, le=45)

@@ -5,7 +5,8 @@ import json
 import os
 import re
 import secrets
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -74,10 +75,19 @@ def _address_file(token_file: Path) -> Path:
     return token_file.with_name(f"{token_file.name}.address")
 
 
-def publish(address: Address, token_file: Path) -> None:
+@contextmanager
+def published(address: Address, token_file: Path) -> Iterator[None]:
     """Leaves the address beside the token, so that no other command need be told it."""
-    with replacing(_address_file(token_file)) as partial:
-        partial.write_text(f"{address.host} {address.port}\n")
+    path, text = _address_file(token_file), f"{address.host} {address.port}\n"
+    # A full disk must not keep the service from starting.
+    with suppress(OSError, UserError), replacing(path) as partial:
+        partial.write_text(text)
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            if path.read_text() == text:
+                path.unlink()
 
 
 def running_station(settings: Settings) -> Address | None:

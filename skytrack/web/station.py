@@ -59,6 +59,6 @@ def station(
     token = access.load_token(settings.token_file)
     app = application(token)
     app.add_routes([web.get("/state", get_state), web.post("/stop", stop), web.get("/live", live)])
-    with serving(app, access.Address(str(settings.host), settings.port, token)) as address:
-        access.publish(address, settings.token_file)
+    wanted = access.Address(str(settings.host), settings.port, token)
+    with serving(app, wanted) as address, access.published(address, settings.token_file):
         yield address
