@@ -1,97 +1,69 @@
 """The one way to get a detector."""
 
-import math
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-import cv2
-import numpy as np
-import onnx
-import onnxruntime
-from google.protobuf.message import DecodeError
-
-from skytrack.errors import UserError
-from skytrack.geometry import Box, Image
-from skytrack.messages.vision import Detection, Detections, Detector, DetectRequest, Window
+from skytrack.messages.vision import Detections, Detector, DetectRequest
+from skytrack.runtimes.model_file import WEIGHTS
+from skytrack.runtimes.network import SUFFIXES, Network, open_network
 from skytrack.settings import Settings
-from skytrack.subjects import Label
+from skytrack.settings.detector import DetectorSettings
+from skytrack.subjects import KINDS, Label
 from skytrack.vision.decoding.boxes import without_doubles
-from skytrack.vision.decoding.yolo import yolox
 
 GROUND_FILE = "yolox_nano.onnx"
-SCORE_FLOOR = 0.1
-COCO: dict[int, Label] = {
-    0: "person",
-    1: "bike",
-    2: "car",
-    3: "bike",
-    5: "truck",
-    7: "truck",
-    8: "boat",
-}
+AERIAL_FLOAT, AERIAL_INT8 = WEIGHTS / "aerial.onnx", WEIGHTS / "aerial_int8.onnx"
 
 
-class _Yolox:
-    def __init__(self, path: Path, threads: int) -> None:
-        try:
-            model = onnx.load(path)
-        except DecodeError as error:
-            raise UserError(f"{path} is not an ONNX model, or is cut short") from error
-        outputs = [[d.dim_value for d in o.type.tensor_type.shape.dim] for o in model.graph.output]
-        if outputs != [[1, 3549, 85]]:
-            raise UserError(f"{path} is not YOLOX-nano: its outputs are shaped {outputs}")
-        del model.graph.value_info[:]
-        model.graph.output[0].type.tensor_type.ClearField("shape")
-        for axis, name in zip(
-            model.graph.input[0].type.tensor_type.shape.dim[2:], "hw", strict=True
-        ):
-            axis.dim_param = name
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._input = model.graph.input[0].name
-        self._session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+class Duty(NamedTuple):
+    """A network, what runs it, and the classes that are taken from it."""
 
-    def find(self, image: Image, window: Window) -> list[Detection]:
-        seen = window.region.intersection(Box(0, 0, image.shape[1], image.shape[0]))
-        left, top, w, h = (round(value) for value in seen)
-        crop = image[top : top + h, left : left + w]
-        if not crop.size:
-            return []
-        h, w = crop.shape[:2]
-        width, height = max(round(w * window.zoom), 1), max(round(h * window.zoom), 1)
-        size = math.ceil(width / 32) * 32, math.ceil(height / 32) * 32
-        blob = np.full((1, 3, size[1], size[0]), 114, np.float32)
-        blob[0, :, :height, :width] = cv2.resize(crop, (width, height)).transpose(2, 0, 1)
-        boxes = yolox(self._session.run(None, {self._input: blob}), size, SCORE_FLOOR)
-        scale = w / width, h / height
-        centres, sizes = boxes.centres * scale + (left, top), boxes.sizes * scale
-        rows = zip(
-            centres.tolist(),
-            sizes.tolist(),
-            boxes.scores.tolist(),
-            boxes.classes.tolist(),
-            strict=True,
-        )
-        return [
-            Detection(Box.around(*centre, *extent), COCO[index], score)
-            for centre, extent, score, index in rows
-            if index in COCO
-        ]
+    network: Network
+    runtime: str
+    labels: frozenset[Label]
 
 
-class _Local:
-    def __init__(self, ground: _Yolox | None) -> None:
-        self._ground = ground
-        self.labels = frozenset(COCO.values() if ground else ())
+class OnBoard:
+    def __init__(self, duties: Sequence[Duty]) -> None:
+        self.duties = duties
+        self.labels = frozenset(label for duty in duties for label in duty.labels)
 
     def detect(self, request: DetectRequest) -> Detections:
         found = []
-        for window in request.windows:
-            if self._ground and not window.aerial:
-                found += self._ground.find(request.frame.image, window)
+        for network, _, labels in self.duties:
+            for aerial in {KINDS[label].aerial for label in labels}:
+                windows = [window for window in request.windows if window.aerial == aerial]
+                seen = network.find(request.frame.image, windows)
+                found += [d for d in seen if d.label in labels and KINDS[d.label].aerial == aerial]
         return Detections(request.frame.index, request.windows, without_doubles(found))
 
 
+def only(path: Path, settings: DetectorSettings) -> OnBoard:
+    """One model with no stock one beside it, to be measured."""
+    network = open_network(path, settings)
+    return OnBoard([Duty(network, settings.runtime, network.labels)])
+
+
 def load_detector(settings: Settings) -> Detector:
-    path = settings.models / GROUND_FILE
-    return _Local(_Yolox(path, settings.detector.threads) if path.exists() else None)
+    """Its `detect` answers, or raises `DetectorError`, within about two seconds."""
+    own = settings.detector
+    duties: list[Duty] = []
+    covered: set[Label] = set()
+
+    def add(network: Network, runtime: str) -> None:
+        duties.append(Duty(network, runtime, network.labels - covered))
+        # People must be seen to be kept clear of, and the workshop's small networks miss many.
+        covered.update(network.labels - ({"person"} if network.layout_name == "centres" else set()))
+
+    for path in own.model:
+        add(open_network(path, own), own.runtime)
+    stock = own.model_copy(update={"runtime": "cpu"}) if own.runtime in SUFFIXES else own
+    if not any(KINDS[label].aerial for label in covered):
+        add(
+            open_network(AERIAL_INT8 if stock.runtime == "cpu" else AERIAL_FLOAT, stock),
+            stock.runtime,
+        )
+    if "person" not in covered and (settings.models / GROUND_FILE).exists():
+        add(open_network(settings.models / GROUND_FILE, stock), stock.runtime)
+    return OnBoard(duties)

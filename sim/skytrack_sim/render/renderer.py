@@ -81,7 +81,7 @@ def smeared(image: Image, smear_px: Array) -> Image:
 
 def _smear_px(pose: Pose, earlier: Pose | None) -> Array:
     _, right, down = (earlier or pose).matrix[:, 0] @ pose.matrix
-    return np.clip((right * pose.lens.fx, down * pose.lens.fy), -MAX_SMEAR_PX, MAX_SMEAR_PX)
+    return np.array((right * pose.lens.fx, down * pose.lens.fy)).clip(-MAX_SMEAR_PX, MAX_SMEAR_PX)
 
 
 def _divides(wall: Body, pose: Pose, body: Body) -> bool:

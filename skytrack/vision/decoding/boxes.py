@@ -1,7 +1,8 @@
-"""What every decoder returns, and the suppression of doubles."""
+"""What every decoder takes and returns, and the suppression of doubles."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Protocol
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -10,10 +11,28 @@ from numpy.typing import NDArray
 from skytrack.messages.vision import Detection
 
 Tensor = NDArray[Any]
+Size = tuple[int, int]  # width, height
 
+SCORE_FLOOR = 0.1
+LOGIT_FLOOR = math.log(SCORE_FLOOR / (1 - SCORE_FLOOR))
 SAME_OBJECT_IOU = 0.5
 # Networks often give one vehicle or one aircraft two classes. A rider and a bike both stay.
 _RIVALS = {"truck": "car", "airplane": "drone", "helicopter": "drone", "bird": "drone"}
+
+
+class Output(NamedTuple):
+    """One of a network's tensors. An accelerator's stays in integers until few values are left."""
+
+    values: Tensor
+    scale: float = 1.0
+
+    def floor(self, real: float) -> float:
+        """The stored values above this stand for more than `real`."""
+        stored = real / self.scale
+        return stored if self.values.dtype.kind == "f" else math.floor(stored)
+
+    def real(self, stored: Tensor) -> Tensor:
+        return stored.astype(np.float32) * self.scale
 
 
 class Boxes(NamedTuple):
@@ -24,17 +43,35 @@ class Boxes(NamedTuple):
     scores: Tensor
     classes: Tensor
 
+    @classmethod
+    def from_corners(cls, corners: Tensor, scores: Tensor, classes: Tensor) -> "Boxes":
+        first, last = corners[:, :2], corners[:, 2:]
+        return cls((first + last) / 2, last - first, scores, classes.astype(int))
 
-class Decoder(Protocol):
-    def __call__(self, outputs: Sequence[Tensor], size: tuple[int, int], floor: float) -> Boxes:
-        """The candidates that score above `floor`, for an input of `size` (width, height)."""
+    @classmethod
+    def from_scores(cls, centres: Tensor, sizes: Tensor, scores: Tensor) -> "Boxes":
+        """Each with its best class, from N×classes `scores`."""
+        return cls(centres, sizes, scores.max(axis=1), scores.argmax(axis=1))
+
+
+Decoder = Callable[[Sequence[Output], Size], Boxes]
+
+
+def sigmoid(logits: Tensor) -> Tensor:
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * logits))
+
+
+def softmax(logits: Tensor) -> Tensor:
+    odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
 def without_doubles(found: Sequence[Detection]) -> tuple[Detection, ...]:
     """The surest of each group of overlapping detections, surest first."""
     if len(found) < 2:
         return tuple(found)
-    groups = np.unique([_RIVALS.get(one.label, one.label) for one in found], return_inverse=True)[1]
+    numbers: dict[str, int] = {}
+    groups = [numbers.setdefault(_RIVALS.get(one.label, one.label), len(numbers)) for one in found]
     boxes, scores = [one.box for one in found], [one.score for one in found]
-    kept = cv2.dnn.NMSBoxesBatched(boxes, scores, groups.tolist(), 0.0, SAME_OBJECT_IOU)
+    kept = cv2.dnn.NMSBoxesBatched(boxes, scores, groups, 0.0, SAME_OBJECT_IOU)
     return tuple(found[index] for index in kept)

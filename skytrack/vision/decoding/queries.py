@@ -1,0 +1,23 @@
+"""The layouts that give a short list of boxes in shares of the picture: DETR and SSD."""
+
+from collections.abc import Sequence
+
+from skytrack.vision.decoding.boxes import Boxes, Output, Size, softmax
+
+
+def detr(outputs: Sequence[Output], size: Size) -> Boxes:
+    """1×N×(classes+1) logits, the last for "nothing", and 1×N×4 centres and sizes."""
+    logits, boxes = (output.values[0] for output in outputs)
+    return Boxes.from_scores(boxes[:, :2] * size, boxes[:, 2:] * size, softmax(logits)[:, :-1])
+
+
+def rt_detr(outputs: Sequence[Output], size: Size) -> Boxes:
+    """1×N×(4+classes): centre, size, class scores."""
+    rows = outputs[0].values[0]
+    return Boxes.from_scores(rows[:, :2] * size, rows[:, 2:4] * size, rows[:, 4:])
+
+
+def ssd(outputs: Sequence[Output], size: Size) -> Boxes:
+    """TensorFlow's 1×N×4 top, left, bottom, right; 1×N scores; 1×N classes from 1."""
+    boxes, scores, classes = (output.values[0] for output in outputs)
+    return Boxes.from_corners(boxes[:, (1, 0, 3, 2)] * (*size, *size), scores, classes - 1)
