@@ -67,6 +67,9 @@ class BoxFilter:
         self.covariance += dt_s * (self.velocity_variance + noise / 2)
         self.velocity_variance += noise
 
+    def slow(self, factor: float) -> None:
+        self.vx, self.vy = self.vx * factor, self.vy * factor
+
     def spread_px(self, noise: float) -> float:
         """The standard deviation of where a measurement with this noise should fall."""
         return math.sqrt(self.position_variance + noise**2) * self.size

@@ -75,6 +75,7 @@ class Candidate:
     box: Box
     label: Label
     score: float
+    confirmed: bool = False  # detected surely, and several times
 
 
 @dataclass(frozen=True, slots=True)

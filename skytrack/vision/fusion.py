@@ -1,11 +1,11 @@
 """Vision: the detector, a tracker and a Kalman filter, joined into one lock."""
 
-import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from skytrack.geometry import Box, Pose
-from skytrack.kalman import BoxFilter, moved
+from skytrack.kalman import moved
 from skytrack.messages.vision import (
     Candidate,
     Detections,
@@ -14,35 +14,47 @@ from skytrack.messages.vision import (
     Lock,
     Scene,
     Selection,
-    Source,
-    Window,
 )
 from skytrack.settings import Settings
 from skytrack.subjects import KINDS, Label
-from skytrack.vision.crops import frame_box, share_inside
-from skytrack.vision.crowd import NOISE, Crowd, Track
+from skytrack.vision.attention import Attention
+from skytrack.vision.crops import frame_box
+from skytrack.vision.crowd import Crowd, Track
+from skytrack.vision.detections import whole_objects
+from skytrack.vision.evidence import Moment, Neighbour
+from skytrack.vision.looks import Looks
 from skytrack.vision.motion import CameraMotion
+from skytrack.vision.selection import SUBJECT, History, Refused
+from skytrack.vision.subject import Subject
 from skytrack.vision.trackers import Tracker
 
-COAST_S = 0.5
+UNMANNED: tuple[Label, ...] = ("drone", "airplane", "helicopter")
+APART_HITS = 3
+NEIGHBOUR_S = 1.0
+
+
+@dataclass(slots=True)
+class Question:
+    """A request that the detector has not answered yet."""
+
+    request: DetectRequest
+    moment: Moment | None
 
 
 class Vision:
-    def __init__(self, settings: Settings, tracker: Tracker, labels: frozenset[Label]) -> None:
-        self._label, self._tracker, self._labels = settings.subject.label, tracker, labels
-        self._aerial = KINDS[self._label].aerial
-        self._camera, self._crowd = CameraMotion(), Crowd()
+    def __init__(
+        self, settings: Settings, tracker: Tracker, looks: Looks, labels: frozenset[Label]
+    ) -> None:
+        self._label, self._tracker, self._looks = settings.subject.label, tracker, looks
+        self._attention = Attention(self._label, labels, settings.tracker.budget_mpx_per_s * 1e6)
+        self._camera, self._crowd, self._history = CameraMotion(), Crowd(), History()
         self._frame: Frame | None = None
-        self._request: DetectRequest | None = None
-        self._drift = np.eye(3)
-        self._filter: BoxFilter | None = None
-        self._asked: BoxFilter | None = None
-        self._source: Source | None = None
-        self._seen_s = self._detected_s = self._swept_s = -math.inf
+        self._question: Question | None = None
+        self._drift = np.eye(3)  # how the image has moved since the crowd's time
+        self._subject: Subject | None = None
         self._subject_id = self._jumps = 0
         self._selected = False
         self._notices: tuple[str, ...] = ()
-        self._track: Track | None = None
 
     def step(
         self,
@@ -51,111 +63,120 @@ class Vision:
         detections: Detections | None = None,
         selection: Selection | None = None,
     ) -> tuple[Scene, DetectRequest | None]:
-        """Stepping the same frame again only takes in the detections and the selection."""
+        """No new request comes until the last is answered.
+
+        Stepping the same frame again only takes in the detections and the selection.
+        """
         fresh = frame is not self._frame
         if fresh:
             self._advance(frame, pose)
-        if detections and self._request:
-            self._absorb(frame, pose, detections)
-            self._request = None
-        if fresh or selection:
-            self._notices = self._select(frame, selection) if selection else ()
-        request = self._ask(frame, pose) if fresh and not self._request else None
-        lock = None
-        if self._filter and self._source:
-            label = self._track.label if self._track and self._track.hits >= 5 else None
-            lock = Lock(self._filter.box, self._source, 0.7, label)
-        candidates = tuple(
-            Candidate(track.id, self._now(track, frame), track.label, track.score)
-            for track in self._crowd.tracks
-            if track is not self._track and track.misses < 2
+        if detections and self._question:
+            self._absorb(detections, self._question)
+        if selection:
+            self._report(frame)
+            self._select(frame, selection, pose is not None)
+        elif detections and not self._subject_id:
+            self._pick_up(frame)
+        request = self._ask(frame, pose is not None) if fresh and not self._question else None
+        height, width = frame.image.shape[:2]
+        lock, candidates = self._report(frame)
+        scene = Scene(
+            frame.index,
+            frame.exposed_at_s,
+            (width, height),
+            pose,
+            lock,
+            candidates,
+            self._subject_id,
+            self._selected,
+            self._jumps,
+            self._notices,
         )
-        size = frame.image.shape[1], frame.image.shape[0]
-        return Scene(
-            frame.index, frame.exposed_at_s, size, pose, lock, candidates,
-            self._subject_id, self._selected, self._jumps, self._notices,
-        ), request  # fmt: skip
-
-    def _now(self, track: Track, frame: Frame) -> Box:
-        return moved(track.filter.ahead(frame.exposed_at_s - self._crowd.time_s), self._drift)
+        return scene, request
 
     def _advance(self, frame: Frame, pose: Pose | None) -> None:
-        motion, now_s = self._camera.step(frame.image, pose), frame.exposed_at_s
+        self._frame, self._notices = frame, ()
+        motion = self._camera.step(frame.image, pose)
         self._drift = motion @ self._drift
-        if self._filter and self._frame and self._source:
-            self._filter.predict(now_s - self._frame.exposed_at_s, motion)
-            match = self._tracker.search(frame.image, self._filter.box)[0]
-            backed = not self._track or now_s - self._detected_s < 1
-            if match.score > 0.5 and backed and self._filter.sigmas(match.box, NOISE) < 4:
-                self._filter.update(match.box, NOISE, 0.0 if self._track else 1.0)
-                self._tracker.learn(frame.image, self._filter.box)
-                self._source, self._seen_s = "tracker", now_s
-            else:
-                self._source = "kalman" if now_s - self._seen_s < COAST_S else None
-        self._frame = frame
+        self._history.add(frame, motion)
+        if subject := self._subject:
+            neighbours = [
+                Neighbour(self._box_now(track, frame), track.apart >= APART_HITS)
+                for track in self._crowd.tracks
+                if frame.exposed_at_s - track.seen_s < NEIGHBOUR_S
+                and KINDS[track.label].aerial == subject.aerial
+            ]
+            subject.advance(frame, motion, neighbours)
 
-    def _absorb(self, frame: Frame, pose: Pose | None, detections: Detections) -> None:
-        self._crowd.update(detections.found, detections.windows)
-        seen = [t for t in self._crowd.tracks if t.seen_at_s == self._crowd.time_s]
-        if self._filter and self._source and (asked := self._asked):
-            near = min(seen, key=lambda t: asked.sigmas(t.filter.box, 0.3), default=None)
-            if near and asked.sigmas(near.filter.box, 0.3) < 3:
-                self._filter.update(self._now(near, frame), 0.05, 0.5)
-                self._track, self._source = near, "detector"
-                self._seen_s = self._detected_s = frame.exposed_at_s
-            elif near:
-                self._jumps += 1
-        elif not self._source and (not self._subject_id or (self._filter and self._aerial)):
-            fitting = [t for t in self._crowd.tracks if t.label == self._label and t.hits >= 3]
-            allowed = not pose or (self._aerial and self._label != "bird" and len(fitting) == 1)
-            if fitting and allowed:
-                self._track = max(fitting, key=lambda track: track.score)
-                self._subject_id = self._subject_id or 1
-                self._start(frame, self._now(self._track, frame))
+    def _box_now(self, track: Track, frame: Frame) -> Box:
+        return moved(track.filter.ahead(frame.exposed_at_s - self._crowd.time_s), self._drift)
 
-    def _start(self, frame: Frame, box: Box) -> None:
-        self._filter, self._asked = BoxFilter.at(box, 5.0), None
-        self._tracker.start(frame.image, box)
-        self._source = "tracker"
-        self._seen_s = self._detected_s = frame.exposed_at_s
+    def _absorb(self, detections: Detections, question: Question) -> None:
+        self._question, image = None, question.request.frame.image
+        found = whole_objects(detections, frame_box(image))
+        tracks = self._crowd.update(image, found, detections.windows)
+        if self._subject and question.moment and detections.windows:
+            pairs = list(zip(found, tracks, strict=True))
+            self._jumps += self._subject.absorb(question.moment, pairs, self._drift)
 
-    def _select(self, frame: Frame, selection: Selection) -> tuple[str, ...]:
-        box, chosen = selection.box, None
-        if box:
-            x, y = min(box.x, box.x + box.w), min(box.y, box.y + box.h)
-            box = Box(x, y, abs(box.w), abs(box.h))
-            if not math.isfinite(sum(box)) or box.intersection(frame_box(frame.image)).area < 4:
-                return ("selection refused: the box is empty or off the frame",)
-        elif selection.point or selection.candidate_id is not None:
-            for track in self._crowd.tracks:
-                now, point = self._now(track, frame), selection.point
-                under = point and share_inside(Box.around(*point, 1, 1), now) > 0
-                if under or track.id == selection.candidate_id:
-                    box, chosen = now, track
-            if not box:
-                return ("selection refused: nothing is detected there",)
-        self._subject_id += 1
-        self._track, self._selected = chosen, box is not None
-        self._filter = self._source = None
-        if box:
-            self._start(frame, box)
-        return ()
-
-    def _ask(self, frame: Frame, pose: Pose | None) -> DetectRequest | None:
-        windows, whole = [], frame_box(frame.image)
-        if self._label in self._labels and self._filter and self._source:
-            box = self._filter.box
-            side = max(4 * max(box.w, box.h), 128)
-            windows.append(Window(Box.around(*box.centre, side, side), 128 / side, self._aerial))
-        elif self._label in self._labels:
-            windows.append(
-                Window(whole, min((1280 if self._aerial else 416) / whole.w, 1), self._aerial)
-            )
-        if pose and "person" in self._labels and frame.exposed_at_s - self._swept_s > 0.5:
-            self._swept_s = frame.exposed_at_s
-            windows.append(Window(whole, 416 / whole.w, False))
+    def _ask(self, frame: Frame, flying: bool) -> DetectRequest | None:
+        windows = self._attention.windows(frame, self._subject, self._crowd.tracks, flying)
+        if not windows:
+            return None
         self._crowd.predict(frame.exposed_at_s, self._drift)
         self._drift = np.eye(3)
-        self._asked = BoxFilter.at(self._filter.box, 0) if self._filter else None
-        self._request = DetectRequest(frame, tuple(windows)) if windows else None
-        return self._request
+        moment = self._subject.moment if self._subject else None
+        self._question = Question(DetectRequest(frame, windows), moment)
+        return self._question.request
+
+    def _report(self, frame: Frame) -> tuple[Lock | None, tuple[Candidate, ...]]:
+        lock = self._subject.lock() if self._subject else None
+        own = self._subject.track if self._subject and lock else None
+        whole = frame_box(frame.image)
+        candidates = tuple(
+            Candidate(track.id, box, track.label, track.score, track.confirmed)
+            for track in self._crowd.tracks
+            if track is not own
+            and track.shown(frame.exposed_at_s)
+            and (box := self._box_now(track, frame)).intersection(whole).area
+        )
+        boxes = {candidate.id: candidate.box for candidate in candidates}
+        self._history.show({**boxes, SUBJECT: lock.box} if lock else boxes)
+        return lock, candidates
+
+    def _select(self, frame: Frame, selection: Selection, flying: bool) -> None:
+        if selection == Selection(selection.frame_index):
+            self._follow(None, False)
+            return
+        try:
+            box, number = self._history.resolve(selection)
+        except Refused as reason:
+            self._notices += (f"selection refused: {reason}",)
+            return
+        if number == SUBJECT and not selection.box:
+            self._selected = True
+            return
+        track = next((track for track in self._crowd.tracks if track.id == number), None)
+        label = track.label if track else self._label
+        if number == SUBJECT and self._subject:
+            label = self._subject.label
+        tight = flying or not selection.box
+        self._follow(Subject(frame, box, label, tight, self._tracker, self._looks, track), True)
+
+    def _pick_up(self, frame: Frame) -> None:
+        """Only an unmanned aircraft is taken unasked, and only when nothing else could be meant."""
+        fitting = [track for track in self._crowd.tracks if track.may_be(self._label)]
+        if self._label in UNMANNED and len(fitting) == 1:
+            track = fitting[0]
+            if track.confirmed and track.label == self._label and not track.misses:
+                box = self._box_now(track, frame)
+                subject = Subject(frame, box, track.label, True, self._tracker, self._looks, track)
+                self._follow(subject, False)
+
+    def _follow(self, subject: Subject | None, selected: bool) -> None:
+        self._subject, self._selected = subject, selected
+        self._subject_id += 1
+        if self._question:
+            self._question.moment = None
+        for track in self._crowd.tracks:
+            track.apart = 0

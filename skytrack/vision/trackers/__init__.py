@@ -1,8 +1,15 @@
 """Trackers: each learns one subject's looks, and finds it near where it is expected."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from skytrack.geometry import Box, Image
+
+Floats = NDArray[np.float32]
+Network = Callable[..., list[Floats]]
 
 
 class Match(NamedTuple):
@@ -11,11 +18,14 @@ class Match(NamedTuple):
 
 
 class Tracker(Protocol):
+    size_gain: float
+    """How much of a match's size to believe in one step."""
+
     def start(self, image: Image, box: Box) -> None:
         """Forgets any earlier subject, and learns this one."""
 
     def search(self, image: Image, expected: Box) -> list[Match]:
-        """The places near `expected` that look like the subject, the best first."""
+        """The places near `expected` that look like the subject."""
 
-    def learn(self, image: Image, box: Box) -> None:
-        """Takes in how the subject looks now."""
+    def learn(self, image: Image, box: Box, dt_s: float) -> None:
+        """Takes in how the subject has looked for the last `dt_s`."""

@@ -9,9 +9,7 @@ from scipy import fft
 
 from skytrack.geometry import Box, Image
 from skytrack.vision.crops import crop, scaled
-from skytrack.vision.trackers import Match
-
-Floats = NDArray[np.float32]
+from skytrack.vision.trackers import Floats, Match
 
 CELLS = 32
 CELL_PX = 2
@@ -19,7 +17,7 @@ CONTEXT = 2.5
 ORIENTATIONS = 8
 SCALES = 1.04 ** np.arange(-8, 9)
 SCALE_PATCH_PX = 16
-LEARNING_RATE = 0.025
+MEMORY_S = 1.5
 REGULARISER = 0.01
 # The correlation peak of a subject in plain view is about this high.
 GOOD_PEAK = 0.5
@@ -78,6 +76,8 @@ def peak_offset(line: Floats, index: int) -> float:
 class Dsst:
     """One filter finds the subject's place, and a second, over a row of scales, its size."""
 
+    size_gain = 1.0
+
     def __init__(self) -> None:
         self._place = CorrelationFilter((CELLS, CELLS), CELLS / CONTEXT / 12)
         self._scale = CorrelationFilter((len(SCALES),), 1.0)
@@ -85,8 +85,8 @@ class Dsst:
     def start(self, image: Image, box: Box) -> None:
         self._learn(image, box, 1.0)
 
-    def learn(self, image: Image, box: Box) -> None:
-        self._learn(image, box, LEARNING_RATE)
+    def learn(self, image: Image, box: Box, dt_s: float) -> None:
+        self._learn(image, box, 1 - math.exp(-dt_s / MEMORY_S))
 
     def search(self, image: Image, expected: Box) -> list[Match]:
         response = self._place.respond(_surroundings(image, expected))

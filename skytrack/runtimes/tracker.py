@@ -1,0 +1,74 @@
+"""Builds the tracker that the settings name, with its networks."""
+
+import onnx
+import onnxruntime
+
+from skytrack.errors import UserError
+from skytrack.runtimes.model_file import read_onnx
+from skytrack.runtimes.store import BACKBONE, HEAD, VITTRACK, Weights
+from skytrack.settings import Settings
+from skytrack.vision.looks import Looks
+from skytrack.vision.trackers import Floats, Network, Tracker
+from skytrack.vision.trackers.dsst import Dsst
+from skytrack.vision.trackers.siamese import NanoTrack, VitTrack
+
+OUTPUT_SHAPES = {
+    BACKBONE: [[1, 96, 16, 16]],
+    HEAD: [[1, 2, 15, 15], [1, 4, 15, 15]],
+    VITTRACK: [[1, 1, 16, 16], [1, 2, 16, 16], [1, 2, 16, 16]],
+}
+
+
+def load_tracker(settings: Settings) -> tuple[Tracker, Looks]:
+    def present(*files: Weights) -> bool:
+        return all((settings.models / each.name).exists() for each in files)
+
+    kind = settings.tracker.kind
+    if kind == "auto":
+        kind = (
+            "nanotrack" if present(BACKBONE, HEAD) else "vittrack" if present(VITTRACK) else "dsst"
+        )
+    if kind == "nanotrack":
+        backbone = _network(settings, BACKBONE)
+        return NanoTrack(backbone, _network(settings, HEAD)), Looks(backbone)
+    if kind == "vittrack":
+        return VitTrack(_network(settings, VITTRACK)), Looks(None)
+    return Dsst(), Looks(None)
+
+
+def _network(settings: Settings, weights: Weights) -> Network:
+    path = settings.models / weights.name
+    if not path.exists():
+        raise UserError(f"this tracker needs {path}; `skytrack models pull` gets it")
+    model, _ = read_onnx(path)
+    shapes = [[d.dim_value for d in end.type.tensor_type.shape.dim] for end in model.graph.output]
+    if shapes != OUTPUT_SHAPES[weights]:
+        raise UserError(f"{path} is another model: its outputs are shaped {shapes}")
+    if weights == BACKBONE:
+        # It is declared for one search picture, and also serves templates and batches of looks.
+        for end in (*model.graph.input, *model.graph.output):
+            for axis, free in zip(end.type.tensor_type.shape.dim, "n hw", strict=True):
+                if free != " ":
+                    axis.dim_param = end.name + free
+        _free_batch(model)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = settings.detector.threads
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    session = onnxruntime.InferenceSession(model.SerializeToString(), options)
+    names = [end.name for end in session.get_inputs()]
+
+    def run(*inputs: Floats) -> list[Floats]:
+        return list(session.run(None, dict(zip(names, inputs, strict=True))))
+
+    return run
+
+
+def _free_batch(model: onnx.ModelProto) -> None:
+    """The export wrote its batch of one into each reshape. There, 0 means "as it comes"."""
+    targets = {node.input[1] for node in model.graph.node if node.op_type == "Reshape"}
+    for tensor in model.graph.initializer:
+        if tensor.name in targets:
+            shape = onnx.numpy_helper.to_array(tensor).copy()
+            shape[0] = 0
+            tensor.CopyFrom(onnx.numpy_helper.from_array(shape, tensor.name))

@@ -1,0 +1,67 @@
+"""Tells the subject from everything else that has been seen with it."""
+
+import numpy as np
+
+from skytrack.geometry import Array
+from skytrack.vision.trackers import Floats
+
+OWN_LOOKS, OTHER_LOOKS = 40, 56
+SHARPNESS = 2.0
+RIDGE = 0.1
+SETTLE_S = 1.5
+
+
+def _kernel(likeness: np.ndarray) -> Array:
+    return np.asarray(np.exp(SHARPNESS * (likeness - 1)), dtype=float)
+
+
+class Identity:
+    """A kernel ridge regression that gives 1 for the subject's looks and 0 for those of others.
+
+    Comparing with the subject alone cannot tell how alike is alike enough. Its neighbours and its
+    background set that scale.
+    """
+
+    def __init__(self, first: Floats) -> None:
+        slots = OWN_LOOKS + OTHER_LOOKS
+        self._looks = np.zeros((slots, len(first)), np.float32)
+        self._gram = np.zeros((slots, slots))
+        self._stored_s = np.full(slots, np.nan)
+        self._weights: Array | None = None
+        self._put(0, first, -np.inf)
+
+    def scores(self, looks: Floats) -> Array:
+        """For each look, its likeness by all that is known, and by all but the latest looks."""
+        if self._weights is None:
+            own = np.arange(len(self._looks)) < OWN_LOOKS
+            known = ~np.isnan(self._stored_s)
+            latest = own & (self._stored_s > np.nanmax(self._stored_s[own]) - SETTLE_S)
+            self._weights = np.zeros((len(own), 2))
+            for column, used in enumerate((known, known & ~latest)):
+                gram = self._gram[used][:, used] + RIDGE * np.eye(used.sum())
+                self._weights[used, column] = np.linalg.solve(gram, own[used].astype(float))
+        return _kernel(looks @ self._looks.T) @ self._weights
+
+    def learn_own(self, look: Floats, now_s: float) -> None:
+        """The first look is the operator's word, and is never replaced."""
+        self._put(self._least_needed(1, OWN_LOOKS, now_s), look, now_s)
+
+    def learn_other(self, look: Floats, now_s: float) -> None:
+        self._put(self._least_needed(OWN_LOOKS, len(self._looks), now_s), look, now_s)
+
+    def forget_since(self, time_s: float) -> None:
+        self._stored_s[self._stored_s > time_s] = np.nan
+        self._weights = None
+
+    def _least_needed(self, start: int, stop: int, now_s: float) -> int:
+        """A free slot, or else an old look that another nearly repeats."""
+        ages_s = now_s - self._stored_s[start:stop]
+        if np.isnan(ages_s).any():
+            return start + int(np.isnan(ages_s).argmax())
+        nearest = (self._gram[start:stop, start:stop] - np.eye(stop - start)).max(axis=1)
+        return start + int((nearest + 0.03 * np.log(ages_s + 0.01)).argmax())
+
+    def _put(self, slot: int, look: Floats, now_s: float) -> None:
+        self._looks[slot], self._stored_s[slot] = look, now_s
+        self._gram[slot] = self._gram[:, slot] = _kernel(self._looks @ look)
+        self._weights = None
