@@ -7,7 +7,7 @@ left corner of the image, so the centre of the first pixel is (0.5, 0.5).
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -17,7 +17,6 @@ Array = NDArray[np.float64]
 Image = NDArray[np.uint8]
 Vec3 = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]  # w, x, y, z, as in MAVLink
-Vector = TypeVar("Vector", Array, complex)
 
 ZERO: Vec3 = (0.0, 0.0, 0.0)
 GRAVITY_MPS2 = 9.80665
@@ -33,9 +32,9 @@ def norm(vector: Array) -> float:
     return math.hypot(*vector.tolist())
 
 
-def capped(vector: Vector, length: float) -> Vector:
+def capped(vector: complex, length: float) -> complex:
     """Shortened to `length` if it is longer."""
-    size = norm(vector) if isinstance(vector, np.ndarray) else abs(vector)
+    size = abs(vector)
     return vector * (length / size) if size > length else vector
 
 
@@ -107,6 +106,10 @@ def between(first: Quaternion, second: Quaternion, share: float) -> Quaternion:
     w, x, y, z = (a + (b - a) * share for a, b in zip(first, second, strict=True))
     size = math.hypot(w, x, y, z)
     return w / size, x / size, y / size, z / size
+
+
+def inverse(rotation: Quaternion) -> Quaternion:
+    return rotation[0], -rotation[1], -rotation[2], -rotation[3]
 
 
 def to_matrix(rotation: Quaternion) -> Array:
@@ -193,7 +196,12 @@ class Lens:
         rays = np.ones((len(points), 3))
         if self.distortion:
             undistort = cv2.fisheye.undistortPoints if self.fisheye else cv2.undistortPoints
-            rays[:, 1:] = undistort(points[:, None], self.matrix, np.array(self.distortion))[:, 0]
+            # OpenCV's default of five iterations is 5 px off at the edge of a wide lens.
+            until = cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-6
+            found = undistort(
+                points[:, None], self.matrix, np.array(self.distortion), criteria=until
+            )
+            rays[:, 1:] = found[:, 0]
         else:
             rays[:, 1:] = (points - (self.cx, self.cy)) / (self.fx, self.fy)
         return rays

@@ -5,6 +5,7 @@ from typing import Literal
 
 Label = Literal["drone", "airplane", "helicopter", "bird", "person", "bike", "car", "truck", "boat"]
 
+SELF_PICKED = ("drone", "airplane", "helicopter")  # any other subject needs the operator
 SEPARATION_M = 5.0
 DRONE_SEPARATION_M = 3.0
 
@@ -19,6 +20,12 @@ class Kind:
     largest_m: float
     length: float = 1.0  # of a ground subject, as a multiple of its height
     width: float = 1.0
+    agility: float = 1.0  # scales the noise of its motion model
+
+    @property
+    def vertical_agility(self) -> float:
+        """As a share of its level agility. The ground holds a subject's height steady."""
+        return 0.3 if self.aerial else 0.003
 
 
 KINDS: dict[Label, Kind] = {
@@ -33,3 +40,8 @@ KINDS: dict[Label, Kind] = {
     "truck": Kind(False, 3.0, 1.8, 4.2, 2.4, 0.8),
     "boat": Kind(False, 2.0, 0.8, 6.0, 3.0, 1.1),
 }
+
+
+def separation_m(detected_as: Label | None) -> float:
+    """The least distance from something, by the class that the detector has confirmed."""
+    return DRONE_SEPARATION_M if detected_as == "drone" else SEPARATION_M

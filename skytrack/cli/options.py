@@ -8,6 +8,8 @@ import typer
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+SERVICE_CONFIG = Path("/etc/skytrack/config.yaml")
+
 Config = Annotated[Path | None, typer.Option("--config", metavar="FILE", help="Settings, as YAML.")]
 Assignments = Annotated[
     list[str] | None,
@@ -25,3 +27,8 @@ def progress_bar() -> "Progress":
     from rich.progress import Progress
 
     return Progress(console=Console(stderr=True), refresh_per_second=4)
+
+
+def service_config(config: Path | None) -> Path | None:
+    """The file that was named, or else the installed service's."""
+    return config or (SERVICE_CONFIG if SERVICE_CONFIG.exists() else None)

@@ -8,6 +8,8 @@ from skytrack.geometry import ZERO, Quaternion, Vec3
 from skytrack.messages.vision import Scene
 
 STALE_S = 0.5  # telemetry or a picture that is older than this does not count
+FRESH_S = 0.35  # a sighting counts as present for this long after it arrives
+BRAKING_MPS2 = 8.0  # fits PX4 with its default tilt limit
 
 Level = Literal["shadow", "watch", "follow"]
 StationName = Literal["leash", "behind", "left", "right", "ahead", "compass", "orbit"]
@@ -35,6 +37,7 @@ class Telemetry:
     position_valid: bool = True
     flying: bool = True
     rc_live: bool = True
+    braking_mps2: float = BRAKING_MPS2  # the most that its autopilot will use to stop
     frame_resets: int = 0  # rises when the autopilot's estimate jumps; positions stay continuous
     clearance_m: float | None = None  # above the ground, from a rangefinder that looks down
     beam_range_m: float | None = None  # from a rangefinder along the camera's axis

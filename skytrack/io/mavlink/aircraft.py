@@ -6,7 +6,7 @@ from skytrack.geometry import ZERO, Quaternion, Vec3, between, from_euler, wrap_
 from skytrack.history import History, between_points
 from skytrack.io.mavlink.clock import Clock
 from skytrack.io.mavlink.wire import Message, mav
-from skytrack.messages.flight import STALE_S, Telemetry
+from skytrack.messages.flight import BRAKING_MPS2, STALE_S, Telemetry
 
 JUMP_M = 0.5  # more than this off the integrated velocity, in one sample, is a reset
 JUMP_RAD = math.radians(10)
@@ -24,6 +24,7 @@ class Aircraft:
         self.positions = History(between_points, POSE_REACH_S)
         self.attitudes = History(between, POSE_REACH_S)
         self.armed = False
+        self.braking_mps2 = BRAKING_MPS2
         self._position: Message = None
         self._attitude: Message = None
         self._rotation: Quaternion = (1.0, 0.0, 0.0, 0.0)
@@ -143,6 +144,7 @@ class Aircraft:
             position_valid=good["estimate"] and home is not None,
             flying=good["flying"] and self.armed,
             rc_live=good["rc"],
+            braking_mps2=self.braking_mps2,
             frame_resets=self._resets,
             clearance_m=None if slant_m is None else slant_m * lean,
             beam_range_m=self._range_m(now_s, mav.MAV_SENSOR_ROTATION_NONE),

@@ -1,11 +1,13 @@
 """What differs between autopilots: how the pilot's consent shows, and how control goes back."""
 
 import math
+from collections.abc import Mapping
 from typing import Literal, Protocol
 
+from skytrack.geometry import clamp
 from skytrack.io.mavlink.aircraft import channels_us
 from skytrack.io.mavlink.wire import Message, mav
-from skytrack.messages.flight import ModeReport
+from skytrack.messages.flight import BRAKING_MPS2, ModeReport
 from skytrack.settings.flight import LinkSettings
 
 PX4_MODES = {
@@ -45,6 +47,9 @@ class Flavour(Protocol):
 
     def hear(self, now_s: float, message: Message) -> ModeReport | None: ...
 
+    def braking_mps2(self, parameters: Mapping[str, float]) -> float:
+        """The deceleration that its settings allow, less a share for the time to reach it."""
+
     @property
     def takes_setpoints(self) -> bool: ...
 
@@ -68,6 +73,10 @@ class Px4:
         name = PX4_MODES.get(message.custom_mode, f"mode {message.custom_mode:#x}")
         wanted = PX4_MODES.get(message.intended_custom_mode) == "Offboard"
         return ModeReport(name, obeys=wanted and name == "Offboard", wanted=wanted)
+
+    def braking_mps2(self, parameters: Mapping[str, float]) -> float:
+        tilt_rad = math.radians(clamp(parameters.get("MPC_TILTMAX_AIR", 45.0), 10.0, 45.0))
+        return BRAKING_MPS2 * math.tan(tilt_rad)
 
 
 class ArduCopter:
@@ -115,6 +124,10 @@ class ArduCopter:
         heard = now_s - self._heard_rc_s < 1.0  # or else the sticks could not take over
         self.takes_setpoints = guided and switch and heard and not overridden
         return ModeReport(self._mode, self.takes_setpoints, switch, overridden)
+
+    def braking_mps2(self, parameters: Mapping[str, float]) -> float:
+        limit_mps2 = parameters.get("WP_ACC", parameters.get("WPNAV_ACCEL", 250.0) / 100)
+        return 0.8 * clamp(limit_mps2, 0.5, 5.0)
 
 
 FLAVOURS: dict[int, type[Px4] | type[ArduCopter]] = {

@@ -9,7 +9,14 @@ from skytrack.io.mavlink.aircraft import Aircraft
 from skytrack.io.mavlink.flavours import FLAVOURS, Flavour
 from skytrack.io.mavlink.parameters import Parameters
 from skytrack.io.mavlink.wire import Message, Wire, mav
-from skytrack.messages.flight import STALE_S, AutopilotFacts, Decision, ModeReport, SubjectState
+from skytrack.messages.flight import (
+    STALE_S,
+    AutopilotFacts,
+    Decision,
+    ModeReport,
+    Notice,
+    SubjectState,
+)
 from skytrack.settings.flight import LinkSettings
 
 VELOCITY_ACCELERATION_YAW_RATE = 1031  # the type mask
@@ -37,6 +44,7 @@ THINNED_HZ = {
 }
 MULTICOPTERS = (2, 13, 14, 15, 29, 35, 43)  # MAV_TYPE: 4, 6, 8, 3, 12, 10 and any number of rotors
 SILENT_S = 2.0
+PREFIX = "ST "  # marks our lines among the autopilot's
 
 
 class Link:
@@ -93,8 +101,9 @@ class Link:
             # PX4's replies carry junk target ids, so ours are known by their echoed stamp.
             case "TIMESYNC" if message.tc1 > 0 and message.ts1 in self._syncs_ns:
                 self.aircraft.clock.round_trip(message.ts1 / 1e9, message.tc1 / 1e9, now_s)
-            case "PARAM_VALUE" if self.parameters:
+            case "PARAM_VALUE" if self.parameters and self._flavour:
                 self.parameters.hear(message)
+                self.aircraft.braking_mps2 = self._flavour.braking_mps2(self.parameters.values)
             case "AUTOPILOT_VERSION":
                 major, minor, patch, _ = message.flight_sw_version.to_bytes(4, "big")
                 self._version = major, minor, patch
@@ -162,6 +171,11 @@ class Link:
         self._due_s[name] = now_s + period_s
         return True
 
+    def tell(self, notice: Notice) -> None:
+        """Queues a line for the pilot's ground station."""
+        severity = mav.MAV_SEVERITY_WARNING if notice.urgent else mav.MAV_SEVERITY_NOTICE
+        self.wire.out.statustext_send(severity, f"{PREFIX}{notice.text}".encode()[:50])
+
     def _send_decision(self, now_s: float, decision: Decision, flavour: Flavour) -> None:
         system_id = self._settings.system_id
         if (setpoint := decision.setpoint) and flavour.takes_setpoints:
@@ -175,8 +189,7 @@ class Link:
             custom = mav.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
             self.wire.command(system_id, mav.MAV_CMD_DO_SET_MODE, custom, *flavour.hold_mode)
         for notice in decision.notices:
-            severity = mav.MAV_SEVERITY_WARNING if notice.urgent else mav.MAV_SEVERITY_NOTICE
-            self.wire.out.statustext_send(severity, f"ST {notice.text}".encode()[:50])
+            self.tell(notice)
         if decision.subject and self.due("subject", now_s, 0.5):
             self._send_subject(now_s, decision.subject)
 

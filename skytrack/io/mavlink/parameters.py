@@ -28,7 +28,9 @@ class Parameters:
         name, value = message.param_id, message.param_value
         if name in self._names:
             self._types[name] = message.param_type
-            self.values[name] = int_from_float_bits(value) if self._is_packed(name) else value
+            value = int_from_float_bits(value) if self._is_packed(name) else value
+            if math.isfinite(value):
+                self.values[name] = value
 
     def poll(self, now_s: float) -> None:
         """Asks for at most one parameter, so as not to crowd out the setpoints."""

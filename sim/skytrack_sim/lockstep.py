@@ -1,0 +1,104 @@
+"""Flies a scenario as fast as the processor allows. The same seed gives the same flight."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from skytrack.app.companion import Companion, Output
+from skytrack.geometry import Pose
+from skytrack.messages.flight import Adjust
+from skytrack.messages.vision import Frame, Scene
+from skytrack.vision.stereo import seen_in_stereo
+from skytrack_sim.aircraft import SimulatedAircraft
+from skytrack_sim.camera import SHUTTER_S, Operator, RenderedCamera, Shutter
+from skytrack_sim.judge import Judge
+from skytrack_sim.scores import Truth
+from skytrack_sim.sightings import ModelledVision
+from skytrack_sim.world import Flight, World
+
+TICK_S = 0.02
+
+
+@dataclass(frozen=True, slots=True)
+class Tick:
+    """One step of skytrack, for whoever records or shows the flight."""
+
+    now_s: float
+    output: Output
+    frame: Frame | None
+    aircraft: SimulatedAircraft
+
+
+class Onboard:
+    """One run of skytrack's process. It is given bytes and pictures, and nothing else."""
+
+    def __init__(self, world: World) -> None:
+        self.companion = Companion(world.settings)
+        self._world = world
+        self._modelled = ModelledVision(world)
+        self._operator = Operator(world)
+        if world.scenario.sightings == "pixels":
+            from skytrack.runtimes.pipeline import InlineVision
+
+            self._camera, self._vision = RenderedCamera(world), InlineVision(world.settings)
+
+    def see(self, index: int, exposed_s: float, true: Pose) -> tuple[Frame | None, Scene]:
+        world, camera = self._world, self._world.settings.camera
+        stamp_s = exposed_s + world.delay_s - camera.delay_s  # it knows only the delay that was set
+        width = true.lens.width * (2 if camera.stereo_baseline_m else 1)
+        pose = self.companion.pose_at(stamp_s, (width, true.lens.height))
+        if world.scenario.sightings == "modelled":
+            return None, self._modelled.see(index, exposed_s, stamp_s, true, pose)
+        image = self._camera.picture(exposed_s, true, world.camera_at(exposed_s - SHUTTER_S))
+        selection = self._operator.selection(exposed_s, true) if pose else None
+        see = partial(self._vision.step, pose=pose, selection=selection)
+        return seen_in_stereo(Frame(index, stamp_s, image), camera.stereo_baseline_m, see)
+
+
+class Lockstep:
+    def __init__(self, flight: Flight) -> None:
+        self.world = World(flight)
+        self.judge = Judge(self.world)
+        self.aircraft = SimulatedAircraft(self.world, self.judge)
+        self._onboard: Onboard | None = None
+        self._shutter = Shutter(self.world)
+        self._changes = deque(sorted(flight.scenario.changes, key=lambda each: each.at_s))
+        self._buffered = b""
+        self._ticks = 0
+
+    def run(self, on_tick: Callable[[Tick], None] | None = None) -> Truth:
+        while self._ticks * TICK_S - self.world.start_s < self.world.duration_s - 1e-6:
+            tick = self.step()
+            if tick and on_tick:
+                on_tick(tick)
+        return Truth(self.world, self.judge)
+
+    def step(self) -> Tick | None:
+        """None while skytrack's process is frozen or dead."""
+        self._ticks += 1
+        now_s, world, aircraft = self._ticks * TICK_S, self.world, self.aircraft
+        self._buffered += aircraft.step(now_s)
+        if world.has_fault("kill", now_s):
+            self._onboard, self._buffered = None, b""
+            return None
+        if world.has_fault("freeze", now_s):
+            return None
+        onboard = self._onboard = self._onboard or Onboard(world)
+        onboard.companion.link.receive(now_s, self._buffered)
+        self._buffered = b""
+
+        frame = scene = None
+        exposed_s = self._shutter.due(now_s) if now_s > aircraft.pilot.hovering_since_s else None
+        if exposed_s is not None and (true := world.camera_at(exposed_s)):
+            frame, scene = onboard.see(self._shutter.index, exposed_s, true)
+        orders = []
+        while self._changes and self._changes[0].at_s <= now_s - world.start_s:
+            orders.append(Adjust(**self._changes.popleft().model_dump(exclude={"at_s"})))
+        output = onboard.companion.step(now_s, scene, orders)
+
+        aircraft.receive(output.to_autopilot)
+        self.judge.state = output.decision.state
+        if aircraft.gimbal and not world.has_fault("gimbal_silent", now_s):
+            onboard.companion.mount.receive(now_s, aircraft.gimbal.exchange(output.to_gimbal))
+        return Tick(now_s, output, frame, aircraft)

@@ -1,0 +1,1 @@
+"""Joins the parts into the service that runs on the aircraft."""

@@ -1,0 +1,95 @@
+"""A local socket on which a running service answers `skytrack check` and the simulator's operator.
+
+It is in Linux's abstract namespace and named for the link, so it needs no file, and a second
+service on the same link is noticed.
+"""
+
+import asyncio
+import hashlib
+import os
+import socket
+import struct
+import sys
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
+
+from pydantic import BaseModel, ValidationError
+
+from skytrack.app.service import Service
+from skytrack.errors import UserError
+from skytrack.messages.flight import Adjust, Finding
+from skytrack.messages.vision import Selection
+from skytrack.settings import Settings
+
+TIMEOUT_S = 8.0
+
+
+class Question(BaseModel):
+    fix: bool = False
+    selection: Selection | None = None
+    adjust: Adjust | None = None
+
+
+class Answer(BaseModel):
+    findings: tuple[Finding, ...] = ()
+    written: dict[str, float] = {}
+    error: str = ""
+
+
+def _address(settings: Settings) -> str:
+    return "\0skytrack-" + hashlib.sha256(settings.link.url.encode()).hexdigest()[:32]
+
+
+async def answer(service: Service, question: Question) -> Answer:
+    if command := question.selection or question.adjust:
+        service.submit(command)
+        return Answer()
+    await service.settled()
+    try:
+        written = service.companion.fix(time.monotonic()) if question.fix else {}
+    except UserError as error:
+        return Answer(error=str(error))
+    if written:
+        await asyncio.sleep(1.5)  # for the autopilot's answers, and the next round of checks
+    return Answer(findings=service.companion.findings, written=written)
+
+
+@asynccontextmanager
+async def answering(service: Service) -> AsyncIterator[None]:
+    async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with closing(writer), suppress(OSError, ValueError, ValidationError):
+            question = Question.model_validate_json(await asyncio.wait_for(reader.readline(), 2))
+            peer = writer.get_extra_info("socket").getsockopt(
+                socket.SOL_SOCKET, socket.SO_PEERCRED, 12
+            )
+            if question == Question() or struct.unpack("3i", peer)[1] in (0, os.getuid()):
+                reply = await answer(service, question)
+            else:
+                reply = Answer(error="the service runs as another user: use sudo")
+            writer.write(reply.model_dump_json().encode() + b"\n")
+            await writer.drain()
+
+    if sys.platform != "linux":
+        yield
+        return
+    try:
+        server = await asyncio.start_unix_server(serve, _address(service.settings))
+    except OSError as error:
+        raise UserError(f"skytrack is already running on {service.settings.link.url}") from error
+    with closing(server):
+        yield
+
+
+async def ask(settings: Settings, question: Question) -> Answer | None:
+    """None if no service is running on this link."""
+    try:
+        reader, writer = await asyncio.open_unix_connection(_address(settings))
+    except OSError:
+        return None
+    with closing(writer):
+        writer.write(question.model_dump_json().encode() + b"\n")
+        try:
+            return Answer.model_validate_json(await asyncio.wait_for(reader.readline(), TIMEOUT_S))
+        except (OSError, ValidationError) as error:
+            raise UserError("the service is running, but does not answer") from error

@@ -1,0 +1,100 @@
+"""Runs Vision in one thread and the detector in another, each on the newest work only."""
+
+import logging
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Generic, TypeVar
+
+from skytrack.errors import UserError
+from skytrack.geometry import Pose
+from skytrack.messages.vision import Detections, DetectRequest, Frame, Scene, Selection
+from skytrack.runtimes.pipeline import load_vision
+from skytrack.settings import Settings
+from skytrack.vision.stereo import seen_in_stereo
+
+log = logging.getLogger(__name__)
+
+Item = TypeVar("Item")
+
+
+class Worker(Generic[Item]):
+    """A thread behind a one-value slot."""
+
+    def __init__(self, name: str, work: Callable[[Item], None]) -> None:
+        self._work = work
+        self._slot: deque[Item] = deque(maxlen=1)
+        self._offered = threading.Event()
+        self._closed = False
+        # A daemon, so that a hung library cannot keep the process from ending.
+        self.thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self.thread.start()
+
+    def offer(self, item: Item) -> None:
+        self._slot.append(item)
+        self._offered.set()
+
+    def close(self) -> None:
+        self._closed = True
+        self._offered.set()
+        self.thread.join(0.2)
+
+    def _run(self) -> None:
+        while self._offered.wait() and not self._closed:
+            self._offered.clear()
+            if self._slot:
+                self._work(self._slot.pop())
+
+
+class Eyes:
+    """Calls each of `listeners` from its thread with each frame that it saw, and its Scene."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.listeners: list[Callable[[Frame, Scene], None]] = []
+        self.problem = ""  # of the detector
+        self._vision, self.detector = load_vision(settings)
+        self._baseline_m = settings.camera.stereo_baseline_m
+        self._answers: deque[Detections] = deque()
+        self._selections: deque[Selection] = deque(maxlen=16)
+        self._detecting = Worker("detector", self._detect)
+        self._seeing = Worker("vision", self._see)
+
+    @property
+    def alive(self) -> bool:
+        return self._seeing.thread.is_alive() and self._detecting.thread.is_alive()
+
+    def offer(self, frame: Frame, pose: Pose | None) -> None:
+        self._seeing.offer((frame, pose))
+
+    def select(self, selection: Selection) -> None:
+        self._selections.append(selection)
+
+    def close(self) -> None:
+        self._seeing.close()
+        self._detecting.close()
+
+    def _see(self, posed: tuple[Frame, Pose | None]) -> None:
+        frame, scene = seen_in_stereo(posed[0], self._baseline_m, partial(self._step, posed[1]))
+        if self.problem:
+            scene = replace(scene, pose=None)  # nothing confirms the lock, so do not fly on it
+        for listener in self.listeners:
+            listener(frame, scene)
+
+    def _step(self, pose: Pose | None, frame: Frame) -> Scene:
+        answer = self._answers.popleft() if self._answers else None
+        selection = self._selections.popleft() if self._selections else None
+        scene, request = self._vision.step(frame, pose, answer, selection)
+        if request:
+            self._detecting.offer(request)
+        return scene
+
+    def _detect(self, request: DetectRequest) -> None:
+        try:
+            answer, self.problem = self.detector.detect(request), ""
+        except UserError as error:
+            if str(error) != self.problem:
+                log.error("detector: %s", error)
+            answer, self.problem = Detections(request.frame.index, (), ()), str(error)
+        self._answers.append(answer)

@@ -1,0 +1,41 @@
+"""Wires the service together, for `skytrack fly`."""
+
+import asyncio
+import gc
+import signal
+import sys
+from contextlib import AsyncExitStack, closing
+
+from skytrack.app.enquiries import answering
+from skytrack.app.eyes import Eyes
+from skytrack.app.ground import Ground
+from skytrack.app.service import Service
+from skytrack.io.camera import Camera
+from skytrack.io.systemd import notify
+from skytrack.settings import Settings
+
+SWITCH_INTERVAL_S = 0.001  # how long another thread may keep the control loop from the GIL
+
+
+async def fly(settings: Settings) -> bool:
+    """Runs until a signal. Returns False if it had to stop because vision failed."""
+    async with AsyncExitStack() as stack:
+        eyes = stack.enter_context(closing(Eyes(settings)))
+        service = Service(settings, eyes)
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, service.shut_down)
+        await stack.enter_async_context(answering(service))
+        ground = Ground(settings, service.companion.link, service.submit, lambda: camera.status())
+        camera: Camera = Camera(settings.camera, service.offer_frame, ground.footage.offer)
+        service.camera = camera
+        eyes.listeners.append(ground.video.show)
+        service.listeners.append(ground.step)
+        stack.enter_context(ground)
+        stack.enter_context(camera)
+
+        sys.setswitchinterval(SWITCH_INTERVAL_S)
+        gc.freeze()  # a full collection over all that is imported takes 45 ms
+        notify("READY=1")
+        await service.run()
+        notify("STOPPING=1")
+        return eyes.alive

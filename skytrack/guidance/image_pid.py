@@ -1,0 +1,51 @@
+"""Four PID loops straight on the picture: the usual open follower, and our baseline."""
+
+import cmath
+from dataclasses import dataclass
+
+from skytrack.geometry import ned, to_euler
+from skytrack.guidance.pid import Pid
+from skytrack.guidance.subject import Subject
+from skytrack.messages.flight import Setpoint, Telemetry
+from skytrack.settings.flight import ImageGainSettings
+
+
+@dataclass(slots=True)
+class Smoothed:
+    value: float
+    rate: float = 0.0
+
+    def step(self, sample: float, step_s: float, smoothing_s: float) -> None:
+        share = step_s / (smoothing_s + step_s)
+        change = (sample - self.value) * share
+        self.value += change
+        self.rate += (change / step_s - self.rate) * share
+
+
+class ImagePid:
+    def __init__(self, gains: ImageGainSettings, speed_mps: float) -> None:
+        self._gains = gains
+        self._yaw, self._roll = Pid(gains.yaw, 0.8), Pid(gains.roll, speed_mps)
+        self._climb, self._pitch = Pid(gains.climb, 0.5), Pid(gains.pitch, speed_mps)
+        self._errors: list[Smoothed] = []
+
+    def step(
+        self, step_s: float, aircraft: Telemetry, subject: Subject, distance_m: float
+    ) -> Setpoint:
+        assert subject.sight
+        across_rad, down_rad = subject.sight.off_axis_rad
+        samples = across_rad, down_rad, subject.sight_range_m - distance_m
+        self._errors = self._errors or [Smoothed(sample) for sample in samples]
+        for error, sample in zip(self._errors, samples, strict=True):
+            error.step(sample, step_s, self._gains.smoothing_s)
+        across, down, far = self._errors
+        right_mps = yaw_radps = 0.0
+        # A subject that crosses quickly is followed sideways, and a slow one by turning.
+        if abs(across.rate) > self._gains.roll_above_radps:
+            right_mps = self._roll.step(across_rad, across.rate, step_s)
+        else:
+            yaw_radps = self._yaw.step(across_rad, across.rate, step_s)
+        body = complex(self._pitch.step(far.value, far.rate, step_s), right_mps)
+        velocity = body * cmath.rect(1, to_euler(aircraft.attitude)[2])
+        sink_mps = self._climb.step(down_rad, down.rate, step_s)
+        return Setpoint(ned(velocity, sink_mps), yaw_rate_radps=yaw_radps)

@@ -1,0 +1,98 @@
+"""An interacting-multiple-model filter of position, velocity and acceleration in the world."""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+
+from skytrack.geometry import Array
+
+# The models: cruising, a steady turn or change of speed, and a jolt such as a dead stop.
+ACCELERATION_NOISE = np.array((0.01, 0.02, 4.0))  # white, in m²/s³
+JERK_NOISE = np.array((0.0, 2.0, 30.0))  # white, in m²/s⁵
+ACCELERATION_LIFE_S = np.array((0.2, 3.0, 0.4))
+SWITCHES_PER_S = np.array(
+    ((0.0, 0.2, 0.1), (0.3, 0.0, 0.15), (1.0, 1.5, 0.0))
+)  # from row to column
+FIRST_SPEED_SIGMA_MPS = 3.0
+OUTLIER = 40.0  # a squared Mahalanobis distance, under the most forgiving model
+
+
+@lru_cache(maxsize=512)
+def _dynamics(step_s: float, agility: float, vertical: float) -> tuple[Array, Array, Array]:
+    """Each model's transition and noise, and the chances of switching between models."""
+    t = step_s
+    white_acceleration = np.array(((t**3 / 3, t**2 / 2, 0), (t**2 / 2, t, 0), (0, 0, 0)))
+    white_jerk = np.array(
+        ((t**5 / 20, t**4 / 8, t**3 / 6), (t**4 / 8, t**3 / 3, t**2 / 2), (t**3 / 6, t**2 / 2, t))
+    )
+    axes = agility * np.diag((1.0, 1.0, vertical))
+    transitions, noises = [], []
+    for acceleration, jerk, life_s in zip(
+        ACCELERATION_NOISE, JERK_NOISE, ACCELERATION_LIFE_S, strict=True
+    ):
+        kept = math.exp(-t / life_s)
+        gained = life_s * (1 - kept)
+        one_axis = ((1, t, life_s * (t - gained)), (0, 1, gained), (0, 0, kept))
+        transitions.append(np.kron(one_axis, np.eye(3)))
+        noises.append(np.kron(acceleration * white_acceleration + jerk * white_jerk, axes))
+    switches = SWITCHES_PER_S * min(t, 0.3)
+    return np.array(transitions), np.array(noises), switches + np.diag(1 - switches.sum(axis=1))
+
+
+class Imm:
+    """Stands at the time of its last measurement, which is an exposure and so lies in the past."""
+
+    def __init__(
+        self, time_s: float, position: Array, noise: Array, agility: float, vertical: float
+    ) -> None:
+        self.time_s = time_s
+        self._shape = agility, vertical
+        self.state: Array = np.concatenate((position, np.zeros(6)))
+        spread = np.diag(np.kron((0.0, FIRST_SPEED_SIGMA_MPS**2, 1.0), (1.0, 1.0, vertical)))
+        spread[:3, :3] = noise
+        self._states = np.tile(self.state, (3, 1))
+        self._spreads = np.tile(spread, (3, 1, 1))
+        self._chances = np.array((0.5, 0.3, 0.2))
+
+    def position_at(self, time_s: float) -> Array:
+        return self.state[:3] + self.state[3:6] * (time_s - self.time_s)
+
+    def doubt_position(self, sigma_m: float) -> None:
+        """For when the frame has moved under the estimate."""
+        self._spreads[:, :3, :3] += sigma_m**2 * np.eye(3)
+
+    def scale_about(self, origin: Array, factor: float) -> None:
+        """Applies a change of the subject's assumed size, which is no motion of the subject."""
+        self._states[:, :3] = origin + (self._states[:, :3] - origin) * factor
+        self.state = self._chances @ self._states
+
+    def sigma_m(self, direction: Array) -> float:
+        return math.sqrt(self._chances @ (self._spreads[:, :3, :3] @ direction @ direction))
+
+    def update(self, time_s: float, position: Array, noise: Array) -> bool:
+        """Returns False, and changes nothing, for a measurement that no model can explain."""
+        transitions, noises, switches = _dynamics(round(time_s - self.time_s, 3), *self._shape)
+        priors = self._chances @ switches
+        mixing = (switches * self._chances[:, None] / priors).T
+        states = mixing @ self._states
+        apart = self._states[None] - states[:, None]
+        spreads = (mixing @ self._spreads.reshape(3, 81)).reshape(3, 9, 9)
+        spreads += (apart * mixing[:, :, None]).transpose(0, 2, 1) @ apart
+        states = (transitions @ states[:, :, None])[:, :, 0]
+        spreads = transitions @ spreads @ transitions.transpose(0, 2, 1) + noises
+
+        surprises = (position - states[:, :3])[:, :, None]
+        expected = spreads[:, :3, :3] + noise
+        inverses = np.linalg.inv(expected)
+        distances = (surprises.transpose(0, 2, 1) @ inverses @ surprises)[:, 0, 0]
+        if not distances.min() < OUTLIER:
+            return False
+        gains = spreads[:, :, :3] @ inverses
+        self._states = states + (gains @ surprises)[:, :, 0]
+        spreads -= gains @ spreads[:, :3]
+        self._spreads = (spreads + spreads.transpose(0, 2, 1)) / 2
+        chances = priors * np.exp(-distances / 2) / np.sqrt(np.linalg.det(expected))
+        self._chances = chances / chances.sum()
+        self.state, self.time_s = self._chances @ self._states, time_s
+        return True

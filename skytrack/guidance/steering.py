@@ -1,0 +1,89 @@
+"""From a station and a place to look at, to a smooth setpoint that keeps the subject in frame."""
+
+import cmath
+import math
+
+from skytrack.geometry import GRAVITY_MPS2, along, capped, clamp, level, ned, to_euler, wrap_rad
+from skytrack.guidance.laws import LAWS, Approach
+from skytrack.guidance.pid import Pid
+from skytrack.guidance.stations import Station
+from skytrack.guidance.subject import Motion
+from skytrack.messages.flight import Setpoint, Telemetry
+from skytrack.settings import Settings
+
+FRAME_MARGIN_RAD = math.radians(5)
+LEAST_PUSH_MPS2 = 0.7  # framing may slow a change of speed, but never forbid it
+LEAN_MEMORY_S = 1.5
+YAW_GAIN = 0.94  # of the rate that the autopilot is asked for
+
+
+class Steering:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._law = LAWS.get(settings.follow.law, LAWS["pursuit"])
+        self._yaw = Pid(settings.gains.yaw, 0.1)
+        self._climb = Pid(settings.gains.climb, 0.2)
+        self._steady_lean_mps2 = 0j
+
+    def move(
+        self,
+        step_s: float,
+        aircraft: Telemetry,
+        station: Station,
+        last: Setpoint,
+        pitch_room_rad: tuple[float, float] | None = None,
+    ) -> Setpoint:
+        """Integrates the law's acceleration from the `last` setpoint that passed the gate.
+
+        `pitch_room_rad` is the range of nose-down pitch in which the subject stays in view.
+        """
+        limits, own = self._settings.limits, level(last.velocity_ned_mps)
+        error = station.place_m - level(aircraft.position_ned_m)
+        approach = Approach(error, own, station.velocity_mps, station.acceleration_mps2)
+        push = capped(self._law(approach, self._settings.gains), limits.acceleration_mps2 * 0.99)
+        before = level(last.acceleration_ned_mps2)
+        push = self._framed(push, before, step_s, aircraft, pitch_room_rad)
+        # Eases into the speed limit, which the gate would otherwise enforce with a jolt.
+        push = (capped(own + push * 0.4, limits.speed_mps * 0.98) - own) / 0.4
+        push = before + capped(push - before, limits.jerk_mps3 * step_s)
+        sink_error = station.sink_mps - aircraft.velocity_ned_mps[2]
+        sink = self._climb.step(station.down_m - aircraft.position_ned_m[2], sink_error, step_s)
+        return Setpoint(ned(own + push * step_s, station.sink_mps + sink), ned(push, 0.0))
+
+    def _framed(
+        self,
+        push: complex,
+        before: complex,
+        step_s: float,
+        aircraft: Telemetry,
+        room_rad: tuple[float, float] | None,
+    ) -> complex:
+        roll, pitch, yaw = to_euler(aircraft.attitude)
+        forward = cmath.rect(1, yaw)
+        lean = forward * GRAVITY_MPS2 * complex(-math.tan(pitch), math.tan(roll))
+        # What is left of the lean, once our own pushes are taken out, is drag and wind.
+        self._steady_lean_mps2 += (lean - before - self._steady_lean_mps2) * step_s / LEAN_MEMORY_S
+        if not room_rad:
+            return push
+        steady = along(self._steady_lean_mps2, forward)
+        low, high = (GRAVITY_MPS2 * math.tan(clamp(a, -1.2, 1.2)) - steady for a in room_rad)
+        ahead = along(push, forward)
+        allowed = clamp(ahead, min(low, -LEAST_PUSH_MPS2), max(high, LEAST_PUSH_MPS2))
+        return push + forward * (allowed - ahead)
+
+    def face(self, step_s: float, aircraft: Telemetry, target: Motion) -> float:
+        """The yaw rate that points the nose at `target`."""
+        offset = level(target.position_ned_m) - level(aircraft.position_ned_m)
+        if abs(offset) < 1:
+            return 0.0
+        relative = level(target.velocity_ned_mps) - level(aircraft.velocity_ned_mps)
+        sight_radps = (relative / offset).imag
+        # Roll swings a camera that looks down to one side, and yaw can swing it back.
+        roll_rad, _, yaw_rad = to_euler(aircraft.attitude)
+        if self._settings.gimbal.kind == "none":
+            below_m = target.position_ned_m[2] - aircraft.position_ned_m[2]
+            yaw_rad += math.radians(self._settings.camera.pan_deg)
+            yaw_rad -= math.tan(roll_rad) * clamp(below_m / abs(offset), -1.0, 1.0)
+        error_rad = wrap_rad(cmath.phase(offset) - yaw_rad)
+        trim = self._yaw.step(error_rad, sight_radps - aircraft.yaw_rate_radps, step_s)
+        return (sight_radps + trim) / YAW_GAIN

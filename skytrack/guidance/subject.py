@@ -1,0 +1,177 @@
+"""Where the subject is in the world and how it moves, from the sightings of one lock."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from skytrack.geometry import ZERO, Array, Vec3, level, norm, vec3
+from skytrack.guidance.imm import Imm
+from skytrack.guidance.sight import Sight
+from skytrack.guidance.size import Size
+from skytrack.history import between_points
+from skytrack.messages.flight import Hazard, Telemetry
+from skytrack.settings.vision import SubjectSettings
+from skytrack.subjects import KINDS, Label, separation_m
+
+PIXEL_SIGMA = 1.5
+SIZE_SIGMA = 0.04  # of the box's size, beside the pixels' noise: gait, heading and tilt
+BEARING_SIGMA_RAD = 0.003
+TIMING_SIGMA_S = 0.015  # of an exposure's time, which matters while the camera turns
+RESTART_S = 1.0  # after this long with no sighting that fits, the next one starts afresh
+SETTLED_S = 0.25
+PREDICT_S = 3.0
+SQUAT = (
+    0.85  # a box this much lower for its width, and too small for its range, is cut or crouching
+)
+TOO_FAR = 1.1
+IDENTITY = np.eye(3)
+
+
+@dataclass(frozen=True, slots=True)
+class Motion:
+    position_ned_m: Vec3
+    velocity_ned_mps: Vec3
+    acceleration_ned_mps2: Vec3
+
+
+class Subject:
+    def __init__(self, label: Label, settings: SubjectSettings) -> None:
+        self.label, self.kind = label, KINDS[label]
+        # A stated size says nothing of a subject of another class.
+        stated_m = settings.size_m if label == settings.label else None
+        self.size = Size(self.kind, stated_m, settings.size_tolerance)
+        self.separation_m = separation_m(None)
+        self.sight: Sight | None = None  # the last that was taken
+        self.sight_range_m = 0.0  # from that box's size alone
+        self.range_sigma_m = 0.0
+        self._filter: Imm | None = None
+        self._started_s = 0.0
+        self._slimness = 0.0
+
+    @property
+    def exposed_at_s(self) -> float:
+        return self._filter.time_s if self._filter else -math.inf
+
+    @property
+    def is_settled(self) -> bool:
+        return self.exposed_at_s - self._started_s >= SETTLED_S
+
+    @property
+    def course(self) -> complex:
+        """The level velocity, or zero while that is too slow to show which way it faces."""
+        velocity = level(vec3(self._filter.state[3:6])) if self._filter else 0j
+        return velocity if abs(velocity) > 0.8 else 0j
+
+    def frame_jumped(self) -> None:
+        if self._filter:
+            self._filter.doubt_position(10.0)
+
+    def see(self, time_s: float, sight: Sight, aircraft: Telemetry, stereo_m: float | None) -> bool:
+        """Returns whether the sighting continued the track."""
+        camera, step_s = np.array(sight.pose.position_ned_m), time_s - self.exposed_at_s
+        if step_s <= 0:
+            return True
+        per_size = sight.range_per_size(self.kind, self.course)
+        if not (self._filter and self.sight and step_s < RESTART_S):
+            self._start(time_s, sight, per_size * self.size.likely_m)
+            return False
+        expected = self._filter.position_at(time_s) - camera
+        expected_m, range_m = norm(expected), per_size * self.size.likely_m
+        partial = range_m > expected_m and self._is_partial(sight, range_m / expected_m)
+        if partial:
+            sight, range_m = self._completed(sight, range_m / expected_m, expected), expected_m
+        ray = sight.ray_ned
+        turned_rad = norm((sight.pose.matrix - self.sight.pose.matrix).ravel()) / math.sqrt(2)
+        noise = self._noise(sight, ray, expected_m, turned_rad / step_s, partial)
+        if not self._filter.update(time_s, camera + ray * range_m, noise):
+            return False
+        self.sight, self.sight_range_m = sight, range_m
+        self.range_sigma_m = math.hypot(self._filter.sigma_m(ray), self.size.sigma * range_m)
+        if not partial:
+            self._slimness += (_slimness(sight) - self._slimness) * min(step_s / 2.0, 1.0)
+            self._learn_size(sight, ray, per_size, aircraft, stereo_m, step_s)
+            before_m = self.size.likely_m
+            self.size.settle(step_s)
+            self._filter.scale_about(camera, self.size.likely_m / before_m)
+        return True
+
+    def _start(self, time_s: float, sight: Sight, range_m: float) -> None:
+        if not sight.is_whole(self.kind):
+            range_m /= 2  # half of it may be out of the frame
+        ray = sight.ray_ned
+        noise = self._noise(sight, ray, range_m, 0.0, not sight.is_whole(self.kind))
+        position = sight.pose.position_ned_m + ray * range_m
+        self._filter = Imm(time_s, position, noise, self.kind.agility, self.kind.vertical_agility)
+        self._started_s, self._slimness = time_s, _slimness(sight)
+        self.sight, self.sight_range_m = sight, range_m
+
+    def _is_partial(self, sight: Sight, shortfall: float) -> bool:
+        squat = not self.kind.aerial and _slimness(sight) < SQUAT * self._slimness
+        return not sight.is_whole(self.kind) or (squat and shortfall > TOO_FAR)
+
+    def _completed(self, sight: Sight, factor: float, expected: Array) -> Sight:
+        """The whole box, keeping the edge that is not cut, or else the one that fits best."""
+        first_cut, second_cut = sight.cut[:2] if self.kind.aerial else sight.cut[2:]
+        if first_cut != second_cut:
+            return sight.grown(self.kind, factor, from_start=second_cut)
+        options = (sight.grown(self.kind, factor, from_start) for from_start in (True, False))
+        return max(options, key=lambda option: float(option.ray_ned @ expected))
+
+    def _noise(
+        self, sight: Sight, ray: Array, range_m: float, turn_radps: float, partial: bool
+    ) -> Array:
+        size_rad, pixel_rad = sight.size_rad(self.kind), PIXEL_SIGMA / sight.pose.lens.fx
+        lengthwise = 1.0 if partial else math.hypot(SIZE_SIGMA, pixel_rad / size_rad)
+        sideways = math.hypot(
+            BEARING_SIGMA_RAD, pixel_rad, TIMING_SIGMA_S * turn_radps, SIZE_SIGMA / 2 * size_rad
+        )
+        along_ray = ray[:, None] * ray * (lengthwise**2 - sideways**2)
+        return (along_ray + IDENTITY * sideways**2) * range_m**2
+
+    def _learn_size(
+        self,
+        sight: Sight,
+        ray: Array,
+        per_size: float,
+        aircraft: Telemetry,
+        stereo_m: float | None,
+        step_s: float,
+    ) -> None:
+        across, down = sight.off_axis_rad
+        in_beam = abs(across) < sight.width_rad / 3 and abs(down) < sight.height_rad / 3
+        if measured_m := stereo_m or (in_beam and aircraft.beam_range_m):
+            self.size.see_ranged(measured_m / per_size)
+        if self.kind.aerial:
+            return
+        reach = level(vec3(ray)) * per_size
+        from_known = reach * self.size.likely_m
+        if aircraft.clearance_m is None:
+            ground_down_m = aircraft.home_ned_m[2]
+            from_known += level(sight.pose.position_ned_m) - level(aircraft.home_ned_m)
+        else:
+            ground_down_m = aircraft.position_ned_m[2] + aircraft.clearance_m
+        height_m, drop = ground_down_m - sight.pose.position_ned_m[2], ray[2] * per_size + 0.5
+        self.size.see_ground(height_m, float(drop), abs(reach), abs(from_known), step_s)
+
+    def motion_at(self, time_s: float) -> Motion:
+        """Acceleration is trusted for a moment only, and velocity for a few seconds."""
+        assert self._filter
+        ahead_s = min(time_s - self._filter.time_s, PREDICT_S)
+        pushed_s = min(ahead_s, 0.4)
+        position, velocity, acceleration = self._filter.state.reshape(3, 3)
+        gained = acceleration * pushed_s
+        return Motion(
+            vec3(position + velocity * ahead_s + gained * (ahead_s - pushed_s / 2)),
+            vec3(velocity + gained),
+            vec3(acceleration) if ahead_s == pushed_s else ZERO,
+        )
+
+    def hazard(self, seen_from: Vec3, motion: Motion, doubtful: bool = True) -> Hazard:
+        share = self.size.least_share if doubtful else 1.0
+        near = between_points(seen_from, motion.position_ned_m, share)
+        return Hazard(near, motion.position_ned_m, self.separation_m, motion.velocity_ned_mps)
+
+
+def _slimness(sight: Sight) -> float:
+    return sight.height_rad / sight.width_rad

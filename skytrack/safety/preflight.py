@@ -1,0 +1,149 @@
+"""The preflight rules. A finding that blocks keeps the pilot's switch from engaging."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from skytrack.messages.flight import AutopilotFacts, Finding, Telemetry
+from skytrack.safety.parameters import requirements
+from skytrack.settings import Settings
+from skytrack.settings.flight import parse_address
+
+OLDEST = {"px4": (1, 15, 0), "ardupilot": (4, 3, 0)}
+NAMES = {"px4": "PX4", "ardupilot": "ArduCopter"}
+LEAST_POSE_HZ = 15.0
+LONGEST_ROUND_TRIP_S = 0.1
+LEAST_BAUD = 115_200
+LEAST_CAMERA_HZ = 4.0
+LONGEST_CAMERA_DELAY_S = 0.4
+LEAST_FREE_GB = 1.0
+
+
+def judged(
+    name: str,
+    good: bool,
+    detail: str,
+    remedy: str,
+    verdict: Literal["blocks", "warning"] = "blocks",
+) -> Finding:
+    return Finding(name, "ok", detail) if good else Finding(name, verdict, detail, remedy)
+
+
+def autopilot_findings(
+    facts: AutopilotFacts, aircraft: Telemetry | None, settings: Settings, port_problem: str = ""
+) -> Iterator[Finding]:
+    if not facts.kind:
+        yield _unheard(facts, settings, port_problem)
+        return
+    yield Finding("link", "ok", f"system {settings.link.system_id} on {settings.link.url}")
+    yield _capacity(facts, settings)
+    version = ".".join(map(str, facts.version)) if facts.version else "of unknown version"
+    oldest = OLDEST[facts.kind]
+    yield judged(
+        "autopilot",
+        facts.is_multicopter and (facts.version or (0, 0, 0)) >= oldest,
+        f"{NAMES[facts.kind]} {version}{'' if facts.is_multicopter else ', not a multicopter'}",
+        f"Use a multicopter with {NAMES[facts.kind]} {oldest[0]}.{oldest[1]} or newer.",
+    )
+    yield judged(
+        "flight mode",
+        facts.mode_reported,
+        "reported" if facts.mode_reported else "not reported",
+        "PX4 must send CURRENT_MODE. ArduPilot must send RC_CHANNELS, with link.enable_channel.",
+    )
+    for requirement in requirements(facts.kind, settings.limits):
+        yield requirement.finding(facts.parameters)
+    located = bool(aircraft and aircraft.position_valid)
+    yield judged(
+        "position",
+        located,
+        "valid, with a home" if located else "no valid estimate, or no home",
+        "Wait under open sky for a satellite fix.",
+    )
+    heard = bool(aircraft and aircraft.rc_live)
+    yield judged("RC", heard, "live" if heard else "no signal", "Switch the transmitter on.")
+
+
+def _unheard(facts: AutopilotFacts, settings: Settings, port_problem: str) -> Finding:
+    link = settings.link
+    detail = port_problem or f"no PX4 or ArduCopter with system id {link.system_id} on {link.url}"
+    if facts.other_systems:
+        heard = ", ".join(map(str, facts.other_systems))
+        return Finding(
+            "link", "blocks", detail, f"Heard system {heard}: set link.system_id if it is yours."
+        )
+    return Finding(
+        "link", "blocks", detail, "Check link.url, the wiring and the autopilot's port settings."
+    )
+
+
+def _capacity(facts: AutopilotFacts, settings: Settings) -> Finding:
+    scheme, _, baud = parse_address(settings.link.url)
+    trip_s = facts.round_trip_s
+    detail = f"attitude {facts.attitude_hz:.0f} Hz, position {facts.position_hz:.0f} Hz, "
+    detail += "no clock sync" if trip_s is None else f"round trip {trip_s * 1000:.0f} ms"
+    good = min(facts.attitude_hz, facts.position_hz) >= LEAST_POSE_HZ
+    good = good and trip_s is not None and trip_s <= LONGEST_ROUND_TRIP_S
+    if scheme == "serial":
+        load = facts.bytes_per_s * 10 / baud  # a byte takes ten bits
+        detail += f", {load:.0%} of {baud} baud"
+        good = good and baud >= LEAST_BAUD and load < 0.9
+    return judged("link capacity", good, detail, "Use a wired link of 921600 baud, or Ethernet.")
+
+
+def camera_findings(rate_hz: float, delay_s: float, problem: str) -> Iterator[Finding]:
+    yield judged(
+        "camera",
+        not problem and rate_hz >= LEAST_CAMERA_HZ,
+        problem or f"{rate_hz:.0f} frames a second",
+        "Check camera.source, the cable and the lens cap, and use 15 frames a second or more.",
+    )
+    if not problem:
+        yield judged(
+            "camera delay",
+            delay_s <= LONGEST_CAMERA_DELAY_S,
+            f"{delay_s * 1000:.0f} ms",
+            "Turn off the camera's buffering and B-frames, or lower its resolution.",
+        )
+
+
+def subject_finding(settings: Settings) -> Finding:
+    size_m = settings.subject.size_m
+    return judged(
+        "subject size",
+        size_m is not None,
+        f"{size_m:g} m" if size_m else "not given, so the aircraft stands farther off",
+        "Set subject.size_m to its span if it flies, or else to its height.",
+        "warning",
+    )
+
+
+def disk_finding(free_gb: float, folder: str) -> Finding:
+    detail = f"{free_gb:.1f} GB free for {folder}"
+    remedy = "Copy old flights off the aircraft, or set recorder.folder."
+    return judged("disk", free_gb >= LEAST_FREE_GB, detail, remedy, "warning")
+
+
+def lens_finding(settings: Settings, problem: str) -> Finding:
+    remedy = "Run `skytrack calibrate lens` in the mode that you fly, and set camera.calibration."
+    if problem:
+        return Finding("calibration", "blocks", problem, remedy)
+    file = settings.camera.calibration
+    detail = str(file or f"none: range rests on camera.hfov_deg, {settings.camera.hfov_deg:g}°")
+    return judged("calibration", file is not None, detail, remedy, "warning")
+
+
+def gimbal_finding(reporting: bool) -> Finding:
+    detail = "reports its attitude" if reporting else "no fresh attitude"
+    return judged("gimbal", reporting, detail, "Check gimbal.kind, gimbal.url and the wiring.")
+
+
+def model_findings(settings: Settings, labels: frozenset[str], problem: str) -> Iterator[Finding]:
+    label, pull = settings.subject.label, "Run `skytrack models pull`, or give --models DIR."
+    if problem:
+        yield Finding("model", "blocks", problem, "Check the detector settings and its runtime.")
+    else:
+        finds = label in labels
+        detail = f"finds the class {label}" if finds else f"no detector for the class {label}"
+        yield judged("model", finds, detail, pull, "warning")
+    detail = "detected and kept clear of" if "person" in labels else "not detected, so not avoided"
+    yield judged("bystanders", "person" in labels, detail, pull, "warning")
