@@ -23,6 +23,8 @@ from skytrack.vision.crowd import Crowd
 from skytrack.vision.motion import CameraMotion
 
 Given = dict[int, list[Detection]]
+# Published detections come from large networks, whose scores run higher than those of ours.
+BIRTH_SCORE = {True: 0.7, False: 0.45}
 
 
 def pictures_of(path: Path) -> tuple[Path, float]:
@@ -49,7 +51,7 @@ def read_detections(path: Path, label: Label) -> Given:
     scores = rows[:, 6]
     if len(rows) and scores.max() > 1:
         # Older detectors give margins. A typical one becomes a fairly sure detection.
-        scores = np.clip(scores / np.percentile(scores, 75), 0, 1) * MARGIN_GAIN
+        scores = np.clip(scores / np.percentile(scores, 75), 0, 1)
     elif len(rows) and scores.max() <= 0:
         scores = np.ones(len(rows))  # -1 stands for "no score"
     given: Given = defaultdict(list)
@@ -57,9 +59,6 @@ def read_detections(path: Path, label: Label) -> Given:
         if w > 0 and h > 0:
             given[int(number) - 1].append(Detection(Box(x - 1, y - 1, w, h), label, score))
     return given
-
-
-MARGIN_GAIN = 1.0
 
 
 def mot_lines(frame: Frame, scene: Scene | None) -> Iterator[str]:
@@ -75,7 +74,7 @@ class Everyone:
     def __init__(self, settings: Settings, given: Given | None = None) -> None:
         self._label, self._given = settings.subject.label, given
         self._detector = load_detector(settings) if given is None else None
-        self._camera, self._crowd = CameraMotion(), Crowd()
+        self._camera, self._crowd = CameraMotion(), Crowd(BIRTH_SCORE[given is not None])
         self.cpu_s, self.tracked = 0.0, 0
         if self._detector and self._label not in self._detector.labels:
             raise UserError(

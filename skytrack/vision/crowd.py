@@ -20,20 +20,20 @@ from skytrack.vision.crops import frame_box, share_inside
 from skytrack.vision.looks import colours
 from skytrack.vision.trackers import Floats
 
-AGILITY = {True: 6.0, False: 1.0}
-NOISE = 0.1
+AGILITY = {True: 4.0, False: 0.4}  # by whether it flies
+NOISE = {True: 0.15, False: 0.06}
+SIZE_SPREAD = {True: 0.35, False: 0.2}
 SIZE_GAIN = 0.4
 GATE_SIGMAS = 4.0
-SURE_SCORE = 0.35
-FORGET_S = 3.0
-SHOWN_S = 1.2
-CONFIRMING_HITS = {True: 5, False: 2}
-MIN_HITS, INSTANT, BRIDGE_HITS, BRIDGE_S = 2, 0.9, 5, 0.3
 GALLERY = 8
 COLOUR_WEIGHT = 15.0
-SIZE_SPREAD = 0.25
-MAX_COST = 12.0
-CASCADE_S = (0.5, math.inf)
+MAX_COST = 10.0
+SURE_SCORE = 0.35
+CONFIRMING_HITS = {True: 5, False: 2}
+RECENT_S = 1.0
+BRIDGE_S = 0.3
+SHOWN_S = 1.2
+FORGET_S = 3.0
 
 
 @dataclass(slots=True, eq=False)
@@ -54,8 +54,12 @@ class Track:
         return max(self.votes, key=self.votes.__getitem__)
 
     @property
+    def aerial(self) -> bool:
+        return KINDS[self.label].aerial
+
+    @property
     def confirmed(self) -> bool:
-        return self.hits >= CONFIRMING_HITS[KINDS[self.label].aerial] and self.score >= 0.45
+        return self.hits >= CONFIRMING_HITS[self.aerial] and self.score >= 0.45
 
     def shown(self, now_s: float) -> bool:
         """People are shown from their first detection, because the aircraft keeps clear of them."""
@@ -67,7 +71,8 @@ class Track:
 
 
 class Crowd:
-    def __init__(self) -> None:
+    def __init__(self, birth_score: float = SURE_SCORE) -> None:
+        self._birth_score = birth_score
         self.tracks: list[Track] = []
         self.time_s = 0.0
         self._last_id = 0
@@ -87,10 +92,12 @@ class Crowd:
         self._count_misses(image, windows)
         for index, (detection, look) in enumerate(zip(found, looks, strict=True)):
             if track := owners[index]:
-                track.filter.update(detection.box, NOISE, SIZE_GAIN)
+                trust = math.sqrt(max(detection.score, 0.1))
+                size_gain = max(SIZE_GAIN * trust, 1 / (track.hits + 1))
+                track.filter.update(detection.box, NOISE[track.aerial] / trust, size_gain)
                 track.gallery[track.hits % GALLERY] = look
                 track.score += (detection.score - track.score) / min(track.hits + 1, 5)
-            elif detection.score >= SURE_SCORE:
+            elif detection.score >= self._birth_score and not _doubles(detection, found):
                 self._last_id += 1
                 start = BoxFilter.at(detection.box, AGILITY[KINDS[detection.label].aerial])
                 gallery = np.tile(look, (GALLERY, 1))
@@ -109,11 +116,11 @@ class Crowd:
         return [
             track
             for track in self.tracks
-            if (track.hits >= MIN_HITS or track.score > INSTANT)
+            if (track.hits > 1 or track.score > 0.9)
             and (
                 not track.misses
                 or (
-                    track.hits >= BRIDGE_HITS
+                    track.hits >= 5
                     and self.time_s - track.seen_s <= BRIDGE_S
                     and share_inside(track.filter.box, whole) > 0.95
                 )
@@ -123,7 +130,7 @@ class Crowd:
     def _count_misses(self, image: Image, windows: Sequence[Window]) -> None:
         whole = frame_box(image)
         for track in self.tracks:
-            box, aerial = track.filter.box, KINDS[track.label].aerial
+            box, aerial = track.filter.box, track.aerial
             track.misses += share_inside(box, whole) < 0.3 or any(
                 window.aerial == aerial and share_inside(box, window.region) > 0.6
                 for window in windows
@@ -137,7 +144,7 @@ class Crowd:
         ages_s = np.array([self.time_s - track.seen_s for track in self.tracks])
         sure = np.array([detection.score >= SURE_SCORE for detection in found])
         # Tracks seen lately choose first, and only they may take a doubtful detection.
-        for age_s, offered in [*((age_s, sure) for age_s in CASCADE_S), (CASCADE_S[0], ~sure)]:
+        for age_s, offered in (RECENT_S, sure), (FORGET_S, sure), (RECENT_S, ~sure):
             open_costs = np.where((ages_s <= age_s)[:, None] & offered, costs, MAX_COST)
             for row, column in zip(*linear_sum_assignment(open_costs), strict=True):
                 if open_costs[row, column] < MAX_COST:
@@ -147,19 +154,40 @@ class Crowd:
 
     def _costs(self, found: Sequence[Detection], looks: Floats) -> Array:
         """Tracks×detections: roughly the negative log likelihood of each pair."""
-        filters = [track.filter for track in self.tracks]
-        ours = np.array([(f.x, f.y, f.w, f.h, f.spread_px(NOISE), f.size) for f in filters])
-        x, y, w, h, spread_px, size = ours.T[:, :, None]
+        ours = [
+            (
+                f.x,
+                f.y,
+                f.w,
+                f.h,
+                f.spread_px(NOISE[aerial]),
+                NOISE[aerial] * f.size,
+                SIZE_SPREAD[aerial],
+            )
+            for f, aerial in ((track.filter, track.aerial) for track in self.tracks)
+        ]
+        x, y, w, h, spread_px, least_px, size_spread = np.array(ours).T[:, :, None]
         theirs = np.array([(*each.box.centre, each.box.w, each.box.h) for each in found]).T
         sigmas = np.hypot(theirs[0] - x, theirs[1] - y) / spread_px
         resized = np.log(theirs[2] / w) ** 2 / 2 + np.log(theirs[3] / h) ** 2
         galleries = np.concatenate([track.gallery for track in self.tracks])
-        likeness = (galleries @ looks.T).reshape(len(filters), GALLERY, -1).max(axis=1)
-        costs = sigmas**2 / 2 + np.log(spread_px / size / NOISE) + resized / (2 * SIZE_SPREAD**2)
+        likeness = (galleries @ looks.T).reshape(len(ours), GALLERY, -1).max(axis=1)
+        costs = sigmas**2 / 2 + 2 * np.log(spread_px / least_px) + resized / (2 * size_spread**2)
         costs += COLOUR_WEIGHT * (1 - likeness)
         kinds = np.array([family(track.label) for track in self.tracks])[:, None]
         allowed = (sigmas < GATE_SIGMAS) & (kinds == [family(each.label) for each in found])
         return np.where(allowed, np.minimum(costs, MAX_COST), MAX_COST)
+
+
+def _doubles(detection: Detection, found: Sequence[Detection]) -> bool:
+    """Whether it is a surer detection again, with its shadow or without its legs."""
+    return any(
+        other.score > detection.score
+        and family(other.label) == family(detection.label)
+        and other.box.intersection(detection.box).area
+        > 0.8 * min(other.box.area, detection.box.area)
+        for other in found
+    )
 
 
 def family(label: Label) -> str:

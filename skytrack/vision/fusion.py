@@ -16,7 +16,7 @@ from skytrack.messages.vision import (
     Selection,
 )
 from skytrack.settings import Settings
-from skytrack.subjects import KINDS, Label
+from skytrack.subjects import Label
 from skytrack.vision.attention import Attention
 from skytrack.vision.crops import frame_box
 from skytrack.vision.crowd import Crowd, Track
@@ -104,7 +104,7 @@ class Vision:
                 Neighbour(self._box_now(track, frame), track.apart >= APART_HITS)
                 for track in self._crowd.tracks
                 if frame.exposed_at_s - track.seen_s < NEIGHBOUR_S
-                and KINDS[track.label].aerial == subject.aerial
+                and track.aerial == subject.aerial
             ]
             subject.advance(frame, motion, neighbours)
 

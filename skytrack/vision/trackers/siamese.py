@@ -81,7 +81,7 @@ class VitTrack:
 
     def __init__(self, network: Network) -> None:
         self._network = network
-        self._cells: Array = np.indices((16, 16), float).reshape(2, -1)[::-1]
+        self._cells = np.indices((16, 16), float).reshape(2, -1)[::-1]
         self._window = np.outer(np.hanning(18)[1:-1], np.hanning(18)[1:-1]).ravel()
 
     def _cut(self, image: Image, box: Box, side_px: int) -> Floats:
@@ -100,7 +100,8 @@ class VitTrack:
     def search(self, image: Image, expected: Box) -> list[Match]:
         heat, sizes, offsets = self._network(self._template, self._cut(image, expected, 256))
         corners = (self._cells + offsets.reshape(2, -1)) / 16 - 0.5 - sizes.reshape(2, -1) / 2
-        boxes = np.concatenate((corners, sizes.reshape(2, -1))) * 4 * math.sqrt(expected.area)
+        boxes: Array = np.concatenate((corners, sizes.reshape(2, -1)))
+        boxes *= 4 * math.sqrt(expected.area)
         boxes[:2] += np.array(expected.centre)[:, None]
         scores = np.minimum(heat.ravel().astype(float) / 0.6, 1.0)
         return _distinct(scores, heat.ravel() * self._window, boxes, 0.25)
