@@ -85,6 +85,8 @@ class Ground:
         if ours and message.get_type() == "STATUSTEXT":
             urgent = message.severity <= mav.MAV_SEVERITY_WARNING
             self._board.tell(now_s, Notice(f"autopilot: {message.text.strip()}", urgent))
+        elif ours and message.get_type() == "SYSTEM_TIME" and message.time_unix_usec > 1e15:
+            self._recorder.clock(now_s, message.time_unix_usec / 1e6)
 
     def _state(self, now_s: float) -> dict[str, Any]:
         footage, recorder = self.footage, self._recorder

@@ -2,6 +2,7 @@
 
 import math
 import struct
+from collections.abc import Sequence
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -61,10 +62,12 @@ def read_tlog(path: Path) -> Array:
         raise UserError(f"{path} is not a telemetry log") from error
     if len(systems) > 1:
         raise UserError(f"{path} holds systems {sorted(systems)}; give the subject's own log")
-    return _in_order(path, rows) + (np.median(offsets_s or [0.0]), 0, 0, 0)  # noqa: RUF005
+    track = _in_order(path, rows)
+    track[:, 0] += np.median(offsets_s or [0.0])
+    return track
 
 
-def _in_order(path: Path, rows: list[tuple[float, ...]]) -> Array:
+def _in_order(path: Path, rows: Sequence[tuple[float, ...]]) -> Array:
     for number, (_, latitude, longitude, altitude_m) in enumerate(rows, 1):
         if not (abs(latitude) <= 90 and abs(longitude) <= 180) or math.isinf(altitude_m):
             raise UserError(f"{path}, point {number}: {latitude}, {longitude} is not on Earth")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from skytrack.geometry import Box, clamp
-from skytrack.messages.flight import Adjust, Decision, Inputs, Notice, Order
+from skytrack.messages.flight import Adjust, Decision, Inputs, Notice, Order, State
 from skytrack.messages.vision import Scene, Selection
 from skytrack.settings.station import RcSettings
 
@@ -82,7 +82,8 @@ class Transmitter:
             chosen = min(central, key=lambda candidate: off_centre_px(candidate.box))
             self._selected_s = now_s
             self._submit(Selection(scene.frame_index, candidate_id=chosen.id))
-            self._tell(Notice(f"selected a {chosen.label}; flip again to follow"))
+            engaged = decision.state not in (State.STANDBY, State.MANUAL)
+            self._tell(Notice(f"selected a {chosen.label}" + "; flip again to follow" * engaged))
         elif not scene.lock:
             self._tell(Notice("cannot select: nothing at the centre"))
         elif decision.awaits_go and now_s - self._selected_s >= SECOND_THOUGHT_S:

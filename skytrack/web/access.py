@@ -103,9 +103,3 @@ def running_station(settings: Settings) -> Address | None:
         if address.state():
             return address
     return None
-
-
-def ask_service(settings: Settings) -> dict[str, Any] | None:
-    """The running station's state, with its preflight `findings`."""
-    address = running_station(settings)
-    return address.state() if address else None

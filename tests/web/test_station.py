@@ -77,17 +77,20 @@ def test_without_the_token_or_from_another_site_only_the_static_files_are_served
     assert token not in caplog.text
 
 
-def test_the_token_is_private_lasts_and_leads_other_commands_to_the_station(rig, skytrack):
+def test_the_token_is_private_lasts_and_leads_other_commands_to_the_station(
+    rig, skytrack, monkeypatch
+):
+    monkeypatch.setattr(access, "SERVICE_TOKEN_FILE", rig.settings.web.token_file)
     path, finding = rig.settings.web.token_file, Finding("disk", "ok", "room")
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert access.load_token(path) == rig.ground.address.token
     rig.events.append(Preflight((finding,)))
-    rig.until(lambda: access.ask_service(rig.settings)["findings"])
+    rig.until(lambda: access.running_station(rig.settings).state()["findings"])
     printed = skytrack("link", "--set", f"web.token_file={path}").stdout
     assert rig.ground.address.links()[0] in printed
     assert "█" in printed
     rig.ground.__exit__()
-    assert access.ask_service(rig.settings) is None
+    assert access.running_station(rig.settings) is None
     path.write_text("1234")
     with pytest.raises(UserError, match="16 or more"):
         access.load_token(path)

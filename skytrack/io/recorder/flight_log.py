@@ -2,6 +2,7 @@
 
 A log is MCAP. Its `skytrack` metadata holds the format's number, the program's version and the
 settings. The topic `/step` holds each call of `Follower.step` as JSON, numbered from 0.
+`/clock` ties the steps' monotonic time to UTC, where the autopilot knows that.
 """
 
 import json
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from mcap.exceptions import McapError
-from mcap.records import McapRecord, Message, Metadata
+from mcap.records import Channel, McapRecord, Message, Metadata
 from mcap.stream_reader import StreamReader
 from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from zstandard import ZstdError
@@ -36,12 +37,19 @@ class Step:
     decision: Decision
 
 
-STEP = TypeAdapter(Step)
+@dataclass(frozen=True, slots=True)
+class Clock:
+    now_s: float
+    unix_s: float
 
 
-def encoded(step: Step) -> bytes:
+STEP, CLOCK = TypeAdapter(Step), TypeAdapter(Clock)
+TOPICS: dict[str, TypeAdapter[Any]] = {"/step": STEP, "/clock": CLOCK}
+
+
+def encoded(topic: str, value: Step | Clock) -> bytes:
     # The fallback is for numpy's scalars.
-    return STEP.dump_json(step, warnings=False, fallback=lambda value: value.tolist())
+    return TOPICS[topic].dump_json(value, warnings=False, fallback=lambda value: value.tolist())
 
 
 def description(settings: Settings) -> dict[str, str]:
@@ -55,8 +63,9 @@ class FlightLog:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.closed_cleanly = False  # these two are known once every step has been read
+        self.closed_cleanly = False  # these three are known once every step has been read
         self.missing_steps = 0
+        self.epoch_s = 0.0  # added to a step's time, gives Unix time
         # The metadata follows the header.
         records = [record for _, record in zip(range(2), self._records(), strict=False)]
         about = records[-1] if records else None
@@ -76,19 +85,35 @@ class FlightLog:
         return validated(Settings, merged(layers), "settings")
 
     def __iter__(self) -> Iterator[Step]:
-        count = 0
+        count, topics, by_gps = 0, {}, False
         for record in self._records():
-            if isinstance(record, Message):
-                count += 1
-                self.missing_steps = record.sequence + 1 - count
-                try:
-                    yield STEP.validate_json(record.data)
-                except ValidationError as error:
-                    problem = error.errors()[0]
-                    raise UserError(
-                        f"{self.path}: cannot read step {record.sequence}: "
-                        f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
-                    ) from error
+            if isinstance(record, Channel):
+                topics[record.id] = record.topic
+            if not isinstance(record, Message) or topics.get(record.channel_id) not in TOPICS:
+                continue
+            try:
+                value = TOPICS[topics[record.channel_id]].validate_json(record.data)
+            except ValidationError as error:
+                problem = error.errors()[0]
+                where = ".".join(map(str, problem["loc"]))
+                raise UserError(f"{self.path}: step {count}: {where}: {problem['msg']}") from error
+            if isinstance(value, Clock):
+                self.epoch_s, by_gps = value.unix_s - value.now_s, True
+                continue
+            count += 1
+            self.missing_steps = record.sequence + 1 - count
+            if not by_gps:
+                self.epoch_s = record.log_time / 1e9 - value.now_s
+            yield value
+
+    def caveats(self) -> Iterator[str]:
+        """What a reader should know, once every step has been read."""
+        if not self.closed_cleanly:
+            yield "the log was cut off or is still being written; it is read as far as it goes"
+        if self.missing_steps:
+            yield f"{self.missing_steps} steps were dropped in flight, because the disk stalled"
+        if self.version != version("skytrack"):
+            yield f"the log was recorded by skytrack {self.version}, which may decide differently"
 
     def _records(self) -> Iterator[McapRecord]:
         try:

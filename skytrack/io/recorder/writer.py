@@ -14,7 +14,7 @@ from typing import Self
 from mcap.writer import Writer
 
 from skytrack.io.recorder import folder
-from skytrack.io.recorder.flight_log import STEP, Step, description, encoded
+from skytrack.io.recorder.flight_log import TOPICS, Clock, Step, description, encoded
 from skytrack.messages.flight import Decision, Inputs
 from skytrack.settings import Settings
 
@@ -39,7 +39,7 @@ class Recorder:
         self.problem = ""
         self.dropped_steps = 0
         self._settings = settings
-        self._queue: deque[tuple[int, Step]] = deque()
+        self._queue: deque[tuple[str, int, Step | Clock]] = deque()
         self._count = 0
         self._closing = threading.Event()
         self._thread: threading.Thread | None = None
@@ -62,26 +62,36 @@ class Recorder:
             self._close()
 
     def step(self, now_s: float, inputs: Inputs, decision: Decision) -> None:
-        if not self._thread:
-            self._write(self._count, Step(now_s, inputs, decision))
-        elif self.problem or len(self._queue) >= QUEUE_STEPS:
-            self.dropped_steps += 1
-        else:
-            self._queue.append((self._count, Step(now_s, inputs, decision)))
+        self.dropped_steps += not self._add("/step", self._count, Step(now_s, inputs, decision))
         self._count += 1
+
+    def clock(self, now_s: float, unix_s: float) -> None:
+        """Notes the time by GPS, which a board without a clock of its own does not know."""
+        self._add("/clock", 0, Clock(now_s, unix_s))
+
+    def _add(self, topic: str, number: int, value: Step | Clock) -> bool:
+        if not self._thread:
+            self._write(topic, number, value)
+        elif self.problem or len(self._queue) >= QUEUE_STEPS:
+            return False
+        else:
+            self._queue.append((topic, number, value))
+        return True
 
     def _open(self, path: Path, mode: str) -> None:
         self._file = path.open(mode)
         self._writer = Writer(self._file)
         self._writer.start(library="skytrack")
         self._writer.add_metadata("skytrack", description(self._settings))
-        schema = json.dumps(_inlined(STEP.json_schema(mode="serialization"))).encode()
-        schema_id = self._writer.register_schema("skytrack.Step", "jsonschema", schema)
-        self._channel = self._writer.register_channel("/step", "json", schema_id)
+        self._channels = {}
+        for topic, adapter in TOPICS.items():
+            schema = json.dumps(_inlined(adapter.json_schema(mode="serialization"))).encode()
+            schema_id = self._writer.register_schema(f"skytrack.{topic[1:]}", "jsonschema", schema)
+            self._channels[topic] = self._writer.register_channel(topic, "json", schema_id)
 
-    def _write(self, number: int, step: Step) -> None:
-        time_ns = max(round((self._epoch_s + step.now_s) * 1e9), 0)
-        self._writer.add_message(self._channel, time_ns, encoded(step), time_ns, number)
+    def _write(self, topic: str, number: int, value: Step | Clock) -> None:
+        time_ns, data = max(round((self._epoch_s + value.now_s) * 1e9), 0), encoded(topic, value)
+        self._writer.add_message(self._channels[topic], time_ns, data, time_ns, number)
 
     def _close(self) -> None:
         with self._file:
