@@ -74,8 +74,7 @@ class Ground:
 
     def _tell(self, notice: Notice) -> None:
         self._board.tell(time.monotonic(), notice)
-        severity = mav.MAV_SEVERITY_WARNING if notice.urgent else mav.MAV_SEVERITY_NOTICE
-        self._link.wire.out.statustext_send(severity, f"ST {notice.text}".encode()[:50])
+        self._link.tell(notice)
 
     def _hear(self, now_s: float, message: Message) -> None:
         if self._qgc:
