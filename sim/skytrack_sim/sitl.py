@@ -40,7 +40,7 @@ class SitlAircraft:
         self.up_m = self.yaw_rad = 0.0
         self._world, self._judge, self._now_s = world, judge, clock
         self._wire, self._from_skytrack = Wire(254, mav.MAV_COMP_ID_USER1), Wire(0, 0)
-        self._clock = Clock()
+        self._clock, self._late_s = Clock(), 0.0
         self._origin: Message = None
         self._offboard = False
         self._for_skytrack = b""
@@ -58,10 +58,9 @@ class SitlAircraft:
                     self._wire.command(
                         self.system_id, mav.MAV_CMD_SET_MESSAGE_INTERVAL, truth, 20_000
                     )
-                case "TIMESYNC" if message.tc1 == 0:
-                    self._wire.out.timesync_send(0, round(now_s * 1e9))
-                case "TIMESYNC":  # replies to others do not fit our clock, and are dropped by it
-                    self._clock.round_trip(message.ts1 / 1e9, message.tc1 / 1e9, now_s)
+                case "ATTITUDE":
+                    self._clock.one_way(message.time_boot_ms / 1000, now_s)
+                    self._late_s = now_s - message.time_boot_ms / 1000 - self._clock.offset_s
                 case "CURRENT_MODE":
                     self._offboard = message.custom_mode == CUSTOM_MODES["offboard"]
             passed += message.get_msgbuf()
@@ -82,8 +81,7 @@ class SitlAircraft:
     def _hear_truth(self, now_s: float, truth: Message) -> None:
         self.simulated.set()
         origin = self._origin = self._origin or truth
-        self._clock.one_way(truth.time_usec / 1e6, now_s)
-        time_s = truth.time_usec / 1e6 + self._clock.offset_s
+        time_s = now_s - self._late_s  # PX4 leaves the truth's own time stamp at zero
         attitude = tuple(truth.attitude_quaternion)
         self.up_m, self.yaw_rad = (truth.alt - origin.alt) / 1000, to_euler(attitude)[2]
         place = offset_m((origin.lat / 1e7, origin.lon / 1e7), truth.lat / 1e7, truth.lon / 1e7)

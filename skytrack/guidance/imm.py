@@ -1,20 +1,28 @@
-"""An interacting-multiple-model filter of position, velocity and acceleration in the world."""
+"""An interacting-multiple-model filter of position, velocity and acceleration in the world.
+
+Two more states learn the camera's errors of timing and of focal length. Either makes the aircraft's
+own tilt look like motion of the subject, and answering that motion tilts the aircraft again.
+"""
 
 import math
 from functools import lru_cache
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from skytrack.geometry import Array
 
 # The models: cruising, a steady turn or change of speed, and a jolt such as a dead stop.
-ACCELERATION_NOISE = np.array((0.01, 0.02, 4.0))  # white, in m²/s³
-JERK_NOISE = np.array((0.0, 2.0, 30.0))  # white, in m²/s⁵
+ACCELERATION_NOISE = np.array((0.01, 0.02, 2.0))  # white, in m²/s³
+JERK_NOISE = np.array((0.0, 0.5, 3.0))  # white, in m²/s⁵
 ACCELERATION_LIFE_S = np.array((0.2, 3.0, 0.4))
 SWITCHES_PER_S = np.array(
     ((0.0, 0.2, 0.1), (0.3, 0.0, 0.15), (1.0, 1.5, 0.0))
 )  # from row to column
 FIRST_SPEED_SIGMA_MPS = 3.0
+CAMERA_SIGMAS = np.array((0.03, 0.03))  # at first: of timing in seconds, of focal length as a share
+CAMERA_NOISE = np.diag((2e-6, 2e-7))  # a second
+SIZE = 11
 OUTLIER = 40.0  # a squared Mahalanobis distance, under the most forgiving model
 
 
@@ -34,8 +42,9 @@ def _dynamics(step_s: float, agility: float, vertical: float) -> tuple[Array, Ar
         kept = math.exp(-t / life_s)
         gained = life_s * (1 - kept)
         one_axis = ((1, t, life_s * (t - gained)), (0, 1, gained), (0, 0, kept))
-        transitions.append(np.kron(one_axis, np.eye(3)))
-        noises.append(np.kron(acceleration * white_acceleration + jerk * white_jerk, axes))
+        transitions.append(block_diag(np.kron(one_axis, np.eye(3)), np.eye(2)))
+        motion = np.kron(acceleration * white_acceleration + jerk * white_jerk, axes)
+        noises.append(block_diag(motion, CAMERA_NOISE * t))
     switches = SWITCHES_PER_S * min(t, 0.3)
     return np.array(transitions), np.array(noises), switches + np.diag(1 - switches.sum(axis=1))
 
@@ -48,8 +57,9 @@ class Imm:
     ) -> None:
         self.time_s = time_s
         self._shape = agility, vertical
-        self.state: Array = np.concatenate((position, np.zeros(6)))
-        spread = np.diag(np.kron((0.0, FIRST_SPEED_SIGMA_MPS**2, 1.0), (1.0, 1.0, vertical)))
+        self.state: Array = np.concatenate((position, np.zeros(SIZE - 3)))
+        motion = np.kron((0.0, FIRST_SPEED_SIGMA_MPS**2, 1.0), (1.0, 1.0, vertical))
+        spread = np.diag((*motion, *CAMERA_SIGMAS**2))
         spread[:3, :3] = noise
         self._states = np.tile(self.state, (3, 1))
         self._spreads = np.tile(spread, (3, 1, 1))
@@ -70,27 +80,33 @@ class Imm:
     def sigma_m(self, direction: Array) -> float:
         return math.sqrt(self._chances @ (self._spreads[:, :3, :3] @ direction @ direction))
 
-    def update(self, time_s: float, position: Array, noise: Array) -> bool:
-        """Returns False, and changes nothing, for a measurement that no model can explain."""
+    def update(self, time_s: float, position: Array, noise: Array, camera_effects: Array) -> bool:
+        """Returns False, and changes nothing, for a measurement that no model can explain.
+
+        `camera_effects` is 3×2: how far each of the camera's errors would move this measurement.
+        """
         transitions, noises, switches = _dynamics(round(time_s - self.time_s, 3), *self._shape)
         priors = self._chances @ switches
         mixing = (switches * self._chances[:, None] / priors).T
         states = mixing @ self._states
         apart = self._states[None] - states[:, None]
-        spreads = (mixing @ self._spreads.reshape(3, 81)).reshape(3, 9, 9)
+        spreads = (mixing @ self._spreads.reshape(3, -1)).reshape(3, SIZE, SIZE)
         spreads += (apart * mixing[:, :, None]).transpose(0, 2, 1) @ apart
         states = (transitions @ states[:, :, None])[:, :, 0]
         spreads = transitions @ spreads @ transitions.transpose(0, 2, 1) + noises
 
-        surprises = (position - states[:, :3])[:, :, None]
-        expected = spreads[:, :3, :3] + noise
+        seen = np.eye(3, SIZE)
+        seen[:, -2:] = camera_effects
+        surprises = (position - states @ seen.T)[:, :, None]
+        shared = seen @ spreads
+        expected = shared @ seen.T + noise
         inverses = np.linalg.inv(expected)
         distances = (surprises.transpose(0, 2, 1) @ inverses @ surprises)[:, 0, 0]
         if not distances.min() < OUTLIER:
             return False
-        gains = spreads[:, :, :3] @ inverses
+        gains = shared.transpose(0, 2, 1) @ inverses
         self._states = states + (gains @ surprises)[:, :, 0]
-        spreads -= gains @ spreads[:, :3]
+        spreads -= gains @ shared
         self._spreads = (spreads + spreads.transpose(0, 2, 1)) / 2
         chances = priors * np.exp(-distances / 2) / np.sqrt(np.linalg.det(expected))
         self._chances = chances / chances.sum()

@@ -17,6 +17,8 @@ SPIN_RADPS = math.radians(20)
 LOOK_S = 3.0  # how long a search looks where the subject was heading, before it spins
 CLIMB_MPS = 1.0
 GIMBAL_VIEW_RAD = math.radians(25)  # how far a gimbal looks down, unless a height is set
+BRAKING_ROOM_RAD = math.radians(8)  # hard braking lifts the nose, and framing may not forbid it
+FAST_MPS, LIFT_MPS, LIFT_MEMORY_S = 5.0, 3.0, 30.0
 GIMBAL_LEAD_S = 0.15
 STEEPEST_RAD = math.radians(60)
 
@@ -42,11 +44,12 @@ class Planner:
         self._anchor_m: complex | None = None
         self._anchor_down_m: float | None = None
         self._spin = 1.0
+        self._lift_m = 0.0
 
     def height_m(self, moment: Moment, subject: Motion, follow: FollowSettings) -> float:
         """The station's height above the subject."""
         down_m = subject.position_ned_m[2]
-        wanted_m = station_height_m(self._settings, follow)
+        wanted_m = station_height_m(self._settings, follow) + self._lift_m
         return down_m - clamp(down_m - wanted_m, *moment.band_down_m)
 
     def follow(
@@ -74,6 +77,11 @@ class Planner:
         self.station_ned_m = ned(station.place_m, station.down_m)
         room_rad = self._pitch_room_rad(aircraft, subject, motion)
         wish = self._steering.move(step_s, aircraft, station, moment.last, room_rad)
+        # At speed the nose stays down. From higher up, the subject is still in frame.
+        starved = follow.height_m is None and abs(level(motion.velocity_ned_mps)) > FAST_MPS
+        rise_mps = clamp(self._steering.withheld_mps2, 0.0, 1.0) * LIFT_MPS * starved
+        self._lift_m += (rise_mps - self._lift_m / LIFT_MEMORY_S) * step_s
+        self._lift_m = min(self._lift_m, follow.distance_m / 3)
         return self._turning(wish, self._steering.face(step_s, aircraft, motion))
 
     def hold(
@@ -146,9 +154,11 @@ class Planner:
 
 
 def station_height_m(settings: Settings, follow: FollowSettings) -> float:
-    """Above the subject: as set, or else so that it lies on the camera's axis."""
+    """Above the subject: as set, or else so that it lies just above the camera's axis."""
     fixed = settings.gimbal.kind == "none"
-    view_rad = math.radians(settings.camera.tilt_deg) if fixed else GIMBAL_VIEW_RAD
+    view_rad = (
+        math.radians(settings.camera.tilt_deg) - BRAKING_ROOM_RAD if fixed else GIMBAL_VIEW_RAD
+    )
     wanted_m = (
         follow.distance_m * math.sin(view_rad) if follow.height_m is None else follow.height_m
     )

@@ -5,12 +5,13 @@ import math
 from dataclasses import dataclass
 
 from skytrack.geometry import along, clamp, level, wrap_rad
-from skytrack.guidance.subject import Motion
+from skytrack.guidance.subject import WALKING_MPS, Motion
 from skytrack.messages.flight import Telemetry
 from skytrack.settings.flight import FollowSettings
 
 FROM_COURSE_RAD = {"behind": math.pi, "left": -math.pi / 2, "right": math.pi / 2, "ahead": 0.0}
 GLIDE_MPS, GLIDE_MPS2, GLIDE_S = 3.0, 1.5, 0.6
+TRAILER = 0.4  # of the radius
 LEAD_RAD = math.radians(25)  # how far round it may run ahead of the aircraft
 
 
@@ -21,6 +22,7 @@ class Station:
     acceleration_mps2: complex
     down_m: float
     sink_mps: float
+    radius_m: float = 0.0
 
 
 @dataclass(slots=True)
@@ -65,8 +67,10 @@ class StationKeeper:
         self._radius.step(radius_m - self._radius.value, step_s)
         self._height.step(height_m - self._height.value, step_s)
         radius = max(self._radius.value, 1.0)
-        if abs(velocity) > 0.8:
-            self._course_rad += wrap_rad(cmath.phase(velocity) - self._course_rad) * step_s / 0.7
+        if abs(velocity) > WALKING_MPS:
+            # The course follows like a trailer, or a wide station would swing with every wobble.
+            share = min(abs(velocity) * step_s / (TRAILER * radius), step_s)
+            self._course_rad += wrap_rad(cmath.phase(velocity) - self._course_rad) * share
         if follow.station == "leash":
             out = cmath.rect(1, actual_rad)
             turn_radps = along(level(aircraft.velocity_ned_mps) - velocity, out * 1j) / radius
@@ -84,7 +88,7 @@ class StationKeeper:
             acceleration -= out * turn_radps**2 * radius
         down_m = subject.position_ned_m[2] - self._height.value
         sink_mps = subject.velocity_ned_mps[2] - self._height.rate
-        return Station(centre + out * radius, velocity, acceleration, down_m, sink_mps)
+        return Station(centre + out * radius, velocity, acceleration, down_m, sink_mps, radius)
 
     def _go_round(
         self, step_s: float, follow: FollowSettings, radius: float, actual_rad: float

@@ -13,12 +13,14 @@ from skytrack.settings import Settings
 
 FRAME_MARGIN_RAD = math.radians(5)
 LEAST_PUSH_MPS2 = 0.7  # framing may slow a change of speed, but never forbid it
+TIGHT_M = 12.0
 LEAN_MEMORY_S = 1.5
 YAW_GAIN = 0.94  # of the rate that the autopilot is asked for
 
 
 class Steering:
     def __init__(self, settings: Settings) -> None:
+        self.withheld_mps2 = 0.0  # the forward push that framing has just refused
         self._settings = settings
         self._law = LAWS.get(settings.follow.law, LAWS["pursuit"])
         self._yaw = Pid(settings.gains.yaw, 0.1)
@@ -39,8 +41,13 @@ class Steering:
         """
         limits, own = self._settings.limits, level(last.velocity_ned_mps)
         error = station.place_m - level(aircraft.position_ned_m)
-        approach = Approach(error, own, station.velocity_mps, station.acceleration_mps2)
-        push = capped(self._law(approach, self._settings.gains), limits.acceleration_mps2 * 0.99)
+        # The estimate's noise grows with range, so a wide station is held more loosely.
+        ease = math.sqrt(max(station.radius_m / TIGHT_M, 1.0))
+        approach = Approach(
+            error / ease, own, station.velocity_mps, station.acceleration_mps2 * ease
+        )
+        push = self._law(approach, self._settings.gains) / ease
+        push = capped(push, limits.acceleration_mps2 * 0.99)
         before = level(last.acceleration_ned_mps2)
         push = self._framed(push, before, step_s, aircraft, pitch_room_rad)
         # Eases into the speed limit, which the gate would otherwise enforce with a jolt.
@@ -69,6 +76,7 @@ class Steering:
         low, high = (GRAVITY_MPS2 * math.tan(clamp(a, -1.2, 1.2)) - steady for a in room_rad)
         ahead = along(push, forward)
         allowed = clamp(ahead, min(low, -LEAST_PUSH_MPS2), max(high, LEAST_PUSH_MPS2))
+        self.withheld_mps2 = ahead - allowed
         return push + forward * (allowed - ahead)
 
     def face(self, step_s: float, aircraft: Telemetry, target: Motion) -> float:

@@ -15,12 +15,14 @@ from skytrack.settings.vision import SubjectSettings
 from skytrack.subjects import KINDS, Label, separation_m
 
 PIXEL_SIGMA = 1.5
-SIZE_SIGMA = 0.04  # of the box's size, beside the pixels' noise: gait, heading and tilt
-BEARING_SIGMA_RAD = 0.003
-TIMING_SIGMA_S = 0.015  # of an exposure's time, which matters while the camera turns
+CENTRE_SIGMA = 0.02  # as a share of the box
+BEARING_SIGMA_RAD = 0.006
+TIMING_SIGMA_S = 0.01  # the jitter of an exposure's time, which matters while the camera turns
 RESTART_S = 1.0  # after this long with no sighting that fits, the next one starts afresh
 SETTLED_S = 0.25
 PREDICT_S = 3.0
+WALKING_MPS = 0.8  # any slower, its velocity does not show which way it faces
+COURSE_S = 0.7
 SQUAT = (
     0.85  # a box this much lower for its width, and too small for its range, is cut or crouching
 )
@@ -48,6 +50,7 @@ class Subject:
         self._filter: Imm | None = None
         self._started_s = 0.0
         self._slimness = 0.0
+        self._course = 0j  # which way it faces, once it has moved
 
     @property
     def exposed_at_s(self) -> float:
@@ -56,12 +59,6 @@ class Subject:
     @property
     def is_settled(self) -> bool:
         return self.exposed_at_s - self._started_s >= SETTLED_S
-
-    @property
-    def course(self) -> complex:
-        """The level velocity, or zero while that is too slow to show which way it faces."""
-        velocity = level(vec3(self._filter.state[3:6])) if self._filter else 0j
-        return velocity if abs(velocity) > 0.8 else 0j
 
     def frame_jumped(self) -> None:
         if self._filter:
@@ -72,7 +69,7 @@ class Subject:
         camera, step_s = np.array(sight.pose.position_ned_m), time_s - self.exposed_at_s
         if step_s <= 0:
             return True
-        per_size = sight.range_per_size(self.kind, self.course)
+        per_size = sight.range_per_size(self.kind, self._course)
         if not (self._filter and self.sight and step_s < RESTART_S):
             self._start(time_s, sight, per_size * self.size.likely_m)
             return False
@@ -82,12 +79,18 @@ class Subject:
         if partial:
             sight, range_m = self._completed(sight, range_m / expected_m, expected), expected_m
         ray = sight.ray_ned
-        turned_rad = norm((sight.pose.matrix - self.sight.pose.matrix).ravel()) / math.sqrt(2)
-        noise = self._noise(sight, ray, expected_m, turned_rad / step_s, partial)
-        if not self._filter.update(time_s, camera + ray * range_m, noise):
+        # A frame that is older than we think was taken before the camera's last bit of turning.
+        matrix = sight.pose.matrix
+        sweep_mps = (matrix - self.sight.pose.matrix) @ (expected @ matrix) / step_s
+        effects = np.column_stack((sweep_mps, matrix[:, 0] * -(expected @ matrix[:, 0])))
+        noise = self._noise(sight, ray, expected_m, norm(sweep_mps) / expected_m, partial)
+        if not self._filter.update(time_s, camera + ray * range_m, noise, effects):
             return False
         self.sight, self.sight_range_m = sight, range_m
         self.range_sigma_m = math.hypot(self._filter.sigma_m(ray), self.size.sigma * range_m)
+        velocity = level(vec3(self._filter.state[3:6]))
+        if abs(velocity) > WALKING_MPS:
+            self._course += (velocity - self._course) * min(step_s / COURSE_S, 1.0)
         if not partial:
             self._slimness += (_slimness(sight) - self._slimness) * min(step_s / 2.0, 1.0)
             self._learn_size(sight, ray, per_size, aircraft, stereo_m, step_s)
@@ -122,9 +125,9 @@ class Subject:
         self, sight: Sight, ray: Array, range_m: float, turn_radps: float, partial: bool
     ) -> Array:
         size_rad, pixel_rad = sight.size_rad(self.kind), PIXEL_SIGMA / sight.pose.lens.fx
-        lengthwise = 1.0 if partial else math.hypot(SIZE_SIGMA, pixel_rad / size_rad)
+        lengthwise = 1.0 if partial else math.hypot(self.kind.outline_sigma, pixel_rad / size_rad)
         sideways = math.hypot(
-            BEARING_SIGMA_RAD, pixel_rad, TIMING_SIGMA_S * turn_radps, SIZE_SIGMA / 2 * size_rad
+            BEARING_SIGMA_RAD, pixel_rad, TIMING_SIGMA_S * turn_radps, CENTRE_SIGMA * size_rad
         )
         along_ray = ray[:, None] * ray * (lengthwise**2 - sideways**2)
         return (along_ray + IDENTITY * sideways**2) * range_m**2
@@ -159,7 +162,7 @@ class Subject:
         assert self._filter
         ahead_s = min(time_s - self._filter.time_s, PREDICT_S)
         pushed_s = min(ahead_s, 0.4)
-        position, velocity, acceleration = self._filter.state.reshape(3, 3)
+        position, velocity, acceleration = self._filter.state[:9].reshape(3, 3)
         gained = acceleration * pushed_s
         return Motion(
             vec3(position + velocity * ahead_s + gained * (ahead_s - pushed_s / 2)),

@@ -8,7 +8,7 @@ from skytrack.geometry import Vec3, along, clamp, level, unit
 from skytrack.history import between_points
 from skytrack.messages.flight import Hazard, Telemetry
 
-MARGIN_M = 0.5
+MARGIN_M = 0.3
 REACTION_S = 0.35  # a gap closes no faster than in this time, which covers the estimate's lag
 RUN_ON_CLEARANCE_M = 2.0
 OVERHEAD_M = 3.0  # a path this far above a subject's centre clears its top by 2 m
@@ -30,7 +30,7 @@ class Bound(NamedTuple):
 def stopping_distance_m(speed_mps: float, braking_mps2: float) -> float:
     """After a setpoint of zero. PX4 needs 1.5 m from 3 m/s, and 4 m from 6 m/s."""
     speed_mps = max(speed_mps, 0.0)
-    return 0.45 * speed_mps + speed_mps**2 / (2 * braking_mps2)
+    return 0.38 * speed_mps + speed_mps**2 / (2 * braking_mps2)
 
 
 def run_on_m(speed_mps: float, braking_mps2: float) -> float:

@@ -56,7 +56,7 @@ class FollowSettings(Section):
     distance_m: float = Field(10.0, ge=DISTANCE_M[0], le=DISTANCE_M[1])
     """From the subject's centre, in a straight line."""
     height_m: float | None = Field(None, ge=HEIGHT_M[0], le=HEIGHT_M[1])
-    """Above the subject's centre. Unset, the height that puts it in the middle of the frame."""
+    """Above the subject's centre. Unset, the height that puts it just above mid-frame."""
     bearing_deg: float = Field(180.0, ge=-360, le=360)
     """For the station `compass`: where the aircraft lies, seen from the subject."""
     orbit_mps: float = Field(2.0, ge=-10, le=10)
