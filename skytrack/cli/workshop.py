@@ -31,6 +31,15 @@ def model_path(given: Path) -> Path:
     return AERIAL_FLOAT if given == Path("stock") else given
 
 
+def parse_size(text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    sides = [int(side) if side.isdecimal() else 0 for side in text.lower().split("x")]
+    if len(sides) != 2 or not all(32 <= side <= 4096 for side in sides):
+        raise UserError(f"--size takes WIDTHxHEIGHT, each from 32 to 4096, not {text!r}")
+    return sides[0], sides[1]
+
+
 def check_out(out: Path, suffix: str, *inputs: Path | None) -> None:
     if out.suffix != suffix:
         raise UserError(f"--out must end in {suffix}")

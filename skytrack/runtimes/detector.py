@@ -48,6 +48,10 @@ def only(path: Path, settings: DetectorSettings) -> OnBoard:
 def load_detector(settings: Settings) -> Detector:
     """Its `detect` answers, or raises `DetectorError`, within about two seconds."""
     own = settings.detector
+    if own.server and own.key:
+        from skytrack.runtimes.offboard.client import OffBoard  # spares the rest ZeroMQ's import
+
+        return OffBoard(own.server, own.key)
     duties: list[Duty] = []
     covered: set[Label] = set()
 

@@ -60,7 +60,7 @@ class Note(Section):
 
 
 def note_path(model: Path) -> Path:
-    return model.with_suffix(".yaml")
+    return model.with_name(f"{model.name}.yaml")
 
 
 def read_note(path: Path, inside: dict[str, Any] | None = None) -> Note:

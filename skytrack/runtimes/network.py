@@ -31,19 +31,19 @@ class Network:
         shape = engine.port.shape
         height, width = shape[1:3] if shape[3] in (3, 4) else shape[2:]
         self.size = (width, height) if width and height else note.size
-        self.layout_name, names = self._recognise(note)
+        self.layout_name, self.names = self._recognise(note)
         self.layout = layouts(note.yolo_heads)[self.layout_name]
         self._order = chosen(self.layout, self._output_names)
         self._filler = Filler(engine.port, self.layout)
-        self._labels = dict(enumerate(labels_of(names)))
+        self._labels = dict(enumerate(labels_of(self.names)))
         self.labels = frozenset(label for label in self._labels.values() if label)
         if not self.labels:
             raise UserError(
-                f"none of the classes of {path} ({', '.join(names):.200}) can be followed:"
+                f"none of the classes of {path} ({', '.join(self.names):.200}) can be followed:"
                 f" name them in {note_path(path)} with `names:` and any of {', '.join(KINDS)}"
             )
 
-    def _recognise(self, note: Note) -> tuple[LayoutName, Sequence[str]]:
+    def _recognise(self, note: Note) -> tuple[LayoutName, tuple[str, ...]]:
         """Runs a blank picture, and tells the layout and the classes by what comes out."""
         size = self.size or DEFAULT_SIZE
         self._engine.buffer(size)[:] = 0
@@ -97,7 +97,6 @@ class Network:
     def _decode(self, outputs: Sequence[Output], piece: Piece, size: Size) -> list[Detection]:
         boxes = self.layout.decode([outputs[index] for index in self._order], size)
         kept = np.argsort(-boxes.scores)[:MOST_PER_PIECE]
-        scale_x, scale_y = piece.width / piece.size[0], piece.height / piece.size[1]
         found = []
         for (x, y), (w, h), score, index in zip(
             *(part[kept].tolist() for part in boxes), strict=True
@@ -105,10 +104,7 @@ class Network:
             label = self._labels.get(index)
             sound = score > SCORE_FLOOR and 0 < w * h < math.inf and w > 0
             if label and sound and x < piece.size[0] and y < piece.size[1]:
-                box = Box.around(
-                    piece.left + x * scale_x, piece.top + y * scale_y, w * scale_x, h * scale_y
-                )
-                found.append(Detection(box, label, score))
+                found.append(Detection(piece.in_frame(Box.around(x, y, w, h)), label, score))
         return found
 
 

@@ -27,6 +27,12 @@ class Piece(NamedTuple):
     height: int
     size: Size
 
+    def in_frame(self, box: Box) -> Box:
+        across, down = self.width / self.size[0], self.height / self.size[1]
+        return Box(
+            self.left + box.x * across, self.top + box.y * down, box.w * across, box.h * down
+        )
+
     def of(self, image: Image) -> Image:
         part = image[self.top : self.top + self.height, self.left : self.left + self.width]
         width, height = self.size

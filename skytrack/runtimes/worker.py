@@ -112,7 +112,9 @@ class Dpu(Runtime):
         self._runner = vart.Runner.create_runner(ours[0], "run")
         image, outputs = self._runner.get_input_tensors()[0], self._runner.get_output_tensors()
         self.shape, self.dtype, self.names = list(image.dims), "int8", []
-        self.scale, *self.scales = (2.0 ** -t.get_attr("fix_point") for t in (image, *outputs))
+        ends = *ours[0].get_input_tensors(), *ours[0].get_output_tensors()
+        steps = {tensor.name: 2.0 ** -tensor.get_attr("fix_point") for tensor in ends}
+        self.scale, *self.scales = (steps[tensor.name] for tensor in (image, *outputs))
         self._outputs = [np.empty(tuple(output.dims), np.int8) for output in outputs]
 
     def run(self, image: NDArray[Any]) -> list[NDArray[Any]]:

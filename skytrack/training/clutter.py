@@ -76,6 +76,28 @@ class Clutter:
             outline = cv2.boxPoints((corner, extent, turn)).astype(np.int32)
             cv2.fillConvexPoly(image, outline, colour, cv2.LINE_AA)
 
+    def add_scrap(self, image: Image) -> None:
+        """Overlapping slabs, discs and railings, as in a yard or a harbour seen from above."""
+        random, side = self._random, len(image)
+        count, typical_px = int(random.integers(15, 90)), random.uniform(8, 35)
+        heap, spread = random.uniform(0, side, 2), random.uniform(0.15, 0.6) * side
+        sizes = np.sort(random.exponential(typical_px, count))[::-1] + 2
+        sizes[0] = 3 * spread  # so that the rest lie on something
+        palette = random.uniform(0, 255, (5, 1)) + random.normal(0, random.uniform(3, 35), (5, 3))
+        for size in sizes.tolist():
+            at = heap + random.normal(0, spread * (size < spread), 2)
+            colour = (palette[random.integers(5)] * random.uniform(0.7, 1.2)).tolist()
+            turn, kind = random.uniform(0, 180), random.random()
+            slab = at.tolist(), (size, size * random.uniform(0.1, 1)), turn
+            outline = cv2.boxPoints(slab).astype(np.int32)
+            if kind < 0.3:
+                cv2.ellipse(image, slab, colour, int(random.choice((-1, -1, 1, 2))), cv2.LINE_AA)
+            elif kind < 0.65:
+                cv2.fillConvexPoly(image, outline, colour, cv2.LINE_AA)
+            else:
+                bars = outline[random.permutation(4)[: random.integers(2, 5)]]
+                cv2.polylines(image, [bars], False, colour, int(random.integers(1, 4)), cv2.LINE_AA)
+
     def add_text(self, image: Image) -> None:
         """A camera's on-screen display."""
         random = self._random
@@ -120,4 +142,5 @@ class Clutter:
         levels = np.linspace(0, 1, 256)[:, None, None] ** math.exp(random.normal(0, 0.2))
         gains = np.exp(random.normal(0, 0.16) + random.normal(0, 0.07, 3))
         table = as_image(255 * levels * gains + random.normal(0, 8))
-        return np.asarray(cv2.LUT(image, table), np.uint8)
+        graded = np.asarray(cv2.LUT(image, table), np.uint8)
+        return graded if random.random() < 0.9 else graded[..., random.permutation(3)].copy()

@@ -17,7 +17,7 @@ from skytrack_sim.render.textures import as_image
 
 _RING_PX = 4
 _PLAIN_LEVELS = 9.0  # a ring rougher than this is not sky
-_CUT_TRUST = 0.2  # blur and faint rotors make a measured outline vague
+_CUT_TRUST = 0.15  # blur and faint rotors make a measured outline vague
 _LOOSENESS = 2.0  # a guess for the boxes that cannot be measured
 
 

@@ -86,10 +86,10 @@ def _pictures(root: Path, entry: Any) -> list[Path]:
     if place.is_dir():
         shown = (file for file in place.rglob("*") if not file.name.startswith("."))
         return sorted(file for file in shown if file.suffix.lower() in PICTURES)
-    return [place.parent / line.strip() for line in _lines(place) if line.strip()]
+    return [place.parent / line.strip() for line in text_lines(place) if line.strip()]
 
 
-def _lines(path: Path) -> list[str]:
+def text_lines(path: Path) -> list[str]:
     try:
         return path.read_text(encoding="utf-8-sig").splitlines()
     except UnicodeDecodeError as error:
@@ -101,7 +101,7 @@ def _marks(picture: Path, names: list[str]) -> tuple[Mark, ...]:
     before, images, after = picture.with_suffix(".txt").as_posix().rpartition("/images/")
     file = Path(f"{before}/labels/{after}" if images else after)
     marks = []
-    for number, line in enumerate(_lines(file) if file.exists() else (), 1):
+    for number, line in enumerate(text_lines(file) if file.exists() else (), 1):
         try:
             if line.strip():
                 marks.append(_mark([float(word) for word in line.split()], names))

@@ -3,36 +3,20 @@
 import operator
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import onnx
 import torch
 from onnx import TensorProto, helper, numpy_helper
 from torch import fx, nn
 
 from skytrack.errors import UserError
-from skytrack.runtimes.model_file import Note, read_onnx, write_note
+from skytrack.runtimes.model_file import Note, read_onnx
+from skytrack.training.builder import Builder
 from skytrack.training.network import Network, rebuilt
 
-OPSET = 13  # the first with a scale for each channel
 
-
-class Graph:
-    """Collects nodes and constants. A node is named after its output."""
-
-    def __init__(self) -> None:
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[TensorProto] = []
-
-    def constant(self, name: str, value: Any) -> str:
-        array = value.detach().numpy() if isinstance(value, torch.Tensor) else np.asarray(value)
-        self._constants.append(numpy_helper.from_array(array, name))
-        return name
-
-    def node(self, kind: str, inputs: Sequence[str], name: str, **attributes: Any) -> str:
-        self._nodes.append(helper.make_node(kind, inputs, [name], name, **attributes))
-        return name
+class Graph(Builder):
+    """Writes the steps of a traced `Network`."""
 
     def conv(self, layer: nn.Conv2d, inputs: Sequence[str], name: str) -> str:
         shape = {"kernel_shape": layer.kernel_size, "strides": layer.stride}
@@ -41,21 +25,13 @@ class Graph:
     def plain(self, step: fx.Node, inputs: Sequence[str], name: str) -> str:
         """A step that has no weights."""
         if step.target is nn.functional.interpolate:
-            scales = self.constant(f"{name}.scales", np.array((1, 1, 2, 2), np.float32))
-            modes = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
-            return self.node("Resize", [*inputs, "", scales], name, **modes)
+            return self.enlarged(inputs[0], 2, name)
         return self.node("Add" if step.target is operator.add else "Relu", inputs, name)
 
-    def model(
-        self, image: onnx.ValueInfoProto, output: str, classes: Sequence[str]
+    def detector(
+        self, image: onnx.ValueInfoProto, output: str, network: Network
     ) -> onnx.ModelProto:
-        cells = helper.make_tensor_value_info(
-            output, TensorProto.FLOAT, (1, "values", "rows", "columns")
-        )
-        graph = helper.make_graph(self._nodes, "skytrack", [image], [cells], self._constants)
-        model = helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", OPSET)])
-        write_note(model, Note(layout="centres", names=tuple(classes)))
-        return model
+        return self.model(image, [output], Note(layout="centres", names=tuple(network.classes)))
 
 
 def to_onnx(network: Network) -> onnx.ModelProto:
@@ -69,13 +45,13 @@ def to_onnx(network: Network) -> onnx.ModelProto:
             names[step] = graph.plain(step, inputs, step.name)
             continue
         state = layer.state_dict(prefix=f"{step.target}.")
-        inputs += [graph.constant(key, value) for key, value in state.items() if value.ndim]
+        inputs += [graph.constant(key, value.numpy()) for key, value in state.items() if value.ndim]
         if isinstance(layer, nn.Conv2d):
             names[step] = graph.conv(layer, inputs, step.name)
         else:
             names[step] = graph.node("BatchNormalization", inputs, step.name, epsilon=layer.eps)
     image = helper.make_tensor_value_info("image", TensorProto.FLOAT, (1, 3, "height", "width"))
-    return graph.model(image, names[steps[-1]], network.classes)
+    return graph.detector(image, names[steps[-1]], network)
 
 
 def from_onnx(path: Path) -> Network:

@@ -48,7 +48,7 @@ def loss(output: Tensor, wanted: Tensor) -> Tensor:
     false = -functional.logsigmoid(-logit) * chance**2 * wanted[:, _EMPTY]
     errors = (output[:, :FIRST_CLASS] / GAIN - wanted[:, :FIRST_CLASS]).abs()
     box = errors[:, _OFFSET].sum(1) * (0.2 + 0.8 * wanted[:, _TRUST])
-    box += 2 * errors[:, _SIZE].sum(1) * wanted[:, _TRUST]
+    box += 3 * errors[:, _SIZE].sum(1) * wanted[:, _TRUST]
     kind = functional.cross_entropy(
         output[:, FIRST_CLASS:], wanted[:, _CLASS].long(), reduction="none", label_smoothing=0.02
     )

@@ -1,6 +1,5 @@
 """The network in 8-bit integers, as onnxruntime runs it fastest or as a DPU computes it."""
 
-import math
 from collections.abc import Iterable
 from typing import Any
 
@@ -16,21 +15,21 @@ from skytrack.training.network import LEVEL_SPREAD, Network, normalised
 from skytrack.vision.decoding.boxes import Tensor as Values
 
 OUTPUT_LIMIT = 15.875  # logits beyond this say nothing more
-_KEPT_SHARE = 0.99995  # the largest values are clipped, so that the rest get finer steps
 
 
-class _Limits(fx.Interpreter):
-    """Learns how large each step's values get."""
+class _Statistics(fx.Interpreter):
+    """Learns the range of each step's values."""
 
     def __init__(self, module: fx.GraphModule) -> None:
         super().__init__(module)
         self.limits: dict[fx.Node, float] = {}
+        self.means: dict[fx.Node, list[Values]] = {}  # of each channel, in each batch
 
     def run_node(self, n: fx.Node) -> Any:
         values = super().run_node(n)
-        sizes = values.flatten().abs()
-        high = float(sizes.topk(math.ceil(len(sizes) * (1 - _KEPT_SHARE))).values[-1])
-        self.limits[n] = max(self.limits.get(n, 1e-3), high)
+        # Nothing is clipped: objects are rare, so the rare large values are the ones that matter.
+        self.limits[n] = max(self.limits.get(n, 1e-3), float(values.abs().max()))
+        self.means.setdefault(n, []).append(values.mean((0, 2, 3)).numpy())
         return values
 
 
@@ -69,13 +68,19 @@ class _Integers(Graph):
         )
         return self.read(stored, scale, zero)
 
-    def weighed(self, layer: nn.Conv2d, source: str, name: str, channels: int) -> str:
+    def weighed(
+        self, layer: nn.Conv2d, source: str, name: str, mean: Values, channels: int = 0
+    ) -> str:
+        """`mean` is that of each input channel. More `channels` than it has get zero weights."""
         assert layer.bias is not None
         weight, bias = layer.weight.detach().numpy(), layer.bias.detach().numpy()
-        weight = np.pad(weight, ((0, 0), (0, max(channels - weight.shape[1], 0)), (0, 0), (0, 0)))
         # Seven bits, because x86 processors without VNNI overflow on a pair of 8-bit products.
         limits = np.abs(weight).max(axis=None if self._dpu else (1, 2, 3))
         scale = self._step(np.maximum(limits, 1e-4), 63)
+        steps = (weight / np.reshape(scale, (-1, 1, 1, 1))).round()
+        # Rounding the weights shifts each channel's mean, which the bias can put right.
+        bias = bias + (weight - steps * np.reshape(scale, (-1, 1, 1, 1))).sum(axis=(2, 3)) @ mean
+        steps = np.pad(steps, ((0, 0), (0, max(channels - len(mean), 0)), (0, 0), (0, 0)))
         bias_scale = (
             self._step(max(np.abs(bias).max(), 1e-4), 127)
             if self._dpu
@@ -83,9 +88,7 @@ class _Integers(Graph):
         )
         inputs = [
             source,
-            self._fixed(
-                f"{name}.weight", weight / np.reshape(scale, (-1, 1, 1, 1)), scale, np.int8
-            ),
+            self._fixed(f"{name}.weight", steps, scale, np.int8),
             self._fixed(
                 f"{name}.bias", bias / bias_scale, bias_scale, np.int8 if self._dpu else np.int32
             ),
@@ -101,7 +104,7 @@ class _Integers(Graph):
 def quantised(network: Network, batches: Iterable[Tensor], dpu: bool = False) -> onnx.ModelProto:
     """`batches` of 8-bit pictures set the scales, which for a `dpu` are powers of two."""
     traced = fx.symbolic_trace(network.eval())
-    seen = _Limits(traced)
+    seen = _Statistics(traced)
     with torch.no_grad():
         for images in batches:
             seen.run(normalised(images))
@@ -126,12 +129,13 @@ def quantised(network: Network, batches: Iterable[Tensor], dpu: bool = False) ->
         inputs, layer = [names[source] for source in step.all_input_nodes], layers.get(step)
         after = next(iter(step.users))
         if isinstance(layer, nn.Conv2d):
+            mean = np.mean(seen.means[step.all_input_nodes[0]], axis=0)
             if isinstance(norm := layers.get(after), nn.BatchNorm2d):
                 fused = fuse_conv_bn_eval(layer, norm)
-                names[step] = graph.weighed(fused, inputs[0], step.name, 3 if dpu else 4)
+                names[step] = graph.weighed(fused, inputs[0], step.name, mean, 3 if dpu else 4)
             else:
                 names[step] = graph.rounded(
-                    graph.weighed(layer, inputs[0], step.name, 0), OUTPUT_LIMIT, True
+                    graph.weighed(layer, inputs[0], step.name, mean), OUTPUT_LIMIT, True
                 )
             continue
         real = (
@@ -143,4 +147,4 @@ def quantised(network: Network, batches: Iterable[Tensor], dpu: bool = False) ->
             names[step] = graph.on_grid(real, graph.scales[inputs[0]], signed=True)
         else:
             names[step] = graph.rounded(real, seen.limits[step], signed=not is_relu(step))
-    return graph.model(image, names[steps[-1]], network.classes)
+    return graph.detector(image, names[steps[-1]], network)

@@ -69,7 +69,7 @@ class Samples:
         self._worlds = _Pool(random, self._world, 120, 6)
         self._views = _Pool(random, self._view, 8, 24)
         self._cut = _Pool(random, self._cut_from_still, 8, 128)
-        self._flying = _Pool(random, partial(self._rendered, _FLYING), 5, 256)
+        self._flying = _Pool(random, partial(self._rendered, _FLYING), 8, 512)
         self._grounded = _Pool(random, partial(self._rendered, _GROUNDED), 20, 64)
 
     def draw(self) -> tuple[Image, list[Mark]]:
@@ -83,6 +83,7 @@ class Samples:
             for add, chance in (
                 (clutter.add_clouds, 0.25),
                 (clutter.add_structures, 0.15),
+                (clutter.add_scrap, 0.12),
                 (clutter.add_text, 0.05),
             ):
                 if random.random() < chance:
@@ -90,7 +91,7 @@ class Samples:
         if thermal:
             image = _grey(image)
         own = len(marks)
-        for _ in range(random.integers(1 + (1 if own else 3 + 4 * side // SIDE))):
+        for _ in range(random.integers(1 + 14 * side // SIDE) * (random.random() < 0.85)):
             self._paste(image, marks, thermal)
         if len(marks) > own or random.random() < 0.5:
             image = clutter.filmed(
@@ -108,7 +109,7 @@ class Samples:
     def _crop(self, image: Image, marks: list[Mark], side: int) -> tuple[Image, list[Mark]]:
         """Round one of the marks, or else round the busiest of a few places."""
         random, (height, width) = self._random, image.shape[:2]
-        scale = math.exp(random.normal(0, 0.25))
+        scale = math.exp(random.normal(0, 0.33))
         if marks and random.random() < 0.35:
             box = _any(random, marks).box
             scale *= min(1, random.uniform(0.15, 0.65) * side / max(box[2:]))

@@ -28,7 +28,7 @@ def drone(random: Random, _phase_rad: float) -> list[Part]:
     back = random.choice((shell, front, BLACK))
     motors, blades = random.choice((shell, BLACK)), random.choice((shell, BLACK, BLACK, front))
     radius = math.sin(math.pi / arms) * between(0.8, 0.96)
-    blur, thick, rise = between(0.15, 0.6), between(0.04, 0.12), between(0, 0.18)
+    blur, thick, rise = between(0.25, 0.65), between(0.04, 0.12), between(0, 0.18)
     motor, guarded = between(0.08, 0.14), random.random() < 0.2
     legs = random.choice(("none", "feet", "feet", "skids", "skids", "struts"))
     drop = between(0.45, 0.9)

@@ -1,0 +1,1 @@
+"""Detection on a ground computer, over ZeroMQ with CURVE encryption."""
