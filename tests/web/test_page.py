@@ -2,6 +2,7 @@
 
 import pytest
 
+from skytrack.geometry import Box
 from skytrack.messages.flight import Adjust, Finding, Notice, Order, Preflight
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -50,6 +51,18 @@ def test_a_reversed_drag_and_the_keyboard_select_in_frame_pixels(rig, page):
     dragged, digit, arrows, stop = rig.submitted[:4]
     assert dragged.box == pytest.approx((150, 20, 50, 40), abs=1)
     assert (digit.candidate_id, arrows.box, stop) == (7, (156, 82, 16, 16), Order("stop"))
+
+
+def test_a_tap_on_old_video_names_the_frame_and_the_candidate_that_were_shown(rig, page):
+    rig.square = lambda index: Box(150, 80, 20, 20)
+    page.evaluate(SQUARES_SEEN)
+    page.hover("#overlay")
+    page.mouse.down()
+    later = min(frame for frame, _ in page.evaluate(SQUARES_SEEN))
+    page.mouse.up()
+    rig.until(lambda: rig.submitted)
+    assert rig.submitted[0].candidate_id == 7
+    assert 0 < rig.submitted[0].frame_index < later
 
 
 def test_a_higher_level_takes_two_presses_and_a_watcher_can_only_stop(rig, page, open_page):

@@ -16,6 +16,7 @@ MANOEUVRES = {
     "roll_deg": "yaw so that the subject crosses the whole picture",
     "tilt_deg": "fly towards the subject and away, and climb",
     "pan_deg": "fly towards the subject and away, and sideways",
+    "hfov_deg": "yaw so that the subject crosses the whole picture",
 }
 
 command = typer.Typer(no_args_is_help=True, help="Measure the camera's lens, delay and mounting.")

@@ -1,4 +1,4 @@
-"""The camera's delay and mounting angles, from a flight round a subject that stands still.
+"""The camera's delay, mounting and field of view, from a flight round a subject that stands still.
 
 With the right delay and angles, the rays through the subject's box all meet in one point.
 """
@@ -28,8 +28,11 @@ UNKNOWNS = {
     "roll_deg": (10.0, 1.0),
     "tilt_deg": (10.0, 1.0),
     "pan_deg": (10.0, 1.0),
+    "hfov_deg": (5.0, 1.0),
 }
 SPREADS = np.array([spread for spread, _ in UNKNOWNS.values()])
+# The solver's vector holds those, and then the subject's place.
+CAMERA, SUBJECT = np.s_[:-3], np.s_[-3:]
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ class _Flight:
             if lock and whole and lock.source != "kalman":
                 ray = scene.pose.lens.rays([lock.box.centre])[0]
                 run = runs.setdefault((scene.subject_id, telemetry.frame_resets), [])
-                run.append((scene.exposed_at_s, *ray / np.linalg.norm(ray)))
+                run.append((scene.exposed_at_s, *ray))
         sightings = np.array(max(runs.values(), key=len, default=[(0.0,) * 4]))
         if len(sightings) < 50 or np.ptp(sightings[:, 0]) < SHORTEST_S:
             raise UserError(f"the log must hold {SHORTEST_S:.0f} s or more of one selected subject")
@@ -78,12 +81,15 @@ class _Flight:
 
     def rays_ned(self, values: Array) -> tuple[Array, Array]:
         """Where each ray starts and points, if the UNKNOWNS had these values."""
-        delay_s, roll_deg, tilt_deg, pan_deg = values
+        delay_s, roll_deg, tilt_deg, pan_deg, hfov_deg = values
         known_s = self._pose_times_s
         times_s = np.clip(self.times_s + self.given[0] - delay_s, known_s[0], known_s[-1])
         mount = Rotation.from_euler("ZYX", (pan_deg, -tilt_deg, roll_deg), degrees=True)
         starts_m = np.column_stack([np.interp(times_s, known_s, a) for a in self._positions_m.T])
-        return starts_m, self._bodies(times_s).apply(mount.apply(self._rays))
+        wider = math.tan(math.radians(hfov_deg) / 2) / math.tan(math.radians(self.given[-1]) / 2)
+        rays = self._rays * (1, wider, wider)
+        rays /= np.linalg.norm(rays, axis=1, keepdims=True)
+        return starts_m, self._bodies(times_s).apply(mount.apply(rays))
 
     def misses_rad(self, values: Array, subject_ned_m: Array) -> Array:
         starts_m, rays = self.rays_ned(values)
@@ -103,8 +109,8 @@ def calibrate_mounting(steps: Iterable[Step], camera: CameraSettings) -> MountFi
 
     def solve(start: Array, used: Array) -> Array:
         def residuals(x: Array) -> Array:
-            misses = flight.misses_rad(x[:4], x[4:]) * used[:, None] / NOISE_RAD
-            return np.concatenate([misses.ravel(), (x[:4] - flight.given) / SPREADS])
+            misses = flight.misses_rad(x[CAMERA], x[SUBJECT]) * used[:, None] / NOISE_RAD
+            return np.concatenate([misses.ravel(), (x[CAMERA] - flight.given) / SPREADS])
 
         scales = [*SPREADS, 10, 10, 10]
         return np.asarray(least_squares(residuals, start, loss="soft_l1", x_scale=scales).x)
@@ -116,19 +122,23 @@ def calibrate_mounting(steps: Iterable[Step], camera: CameraSettings) -> MountFi
     first_point = flight.meeting_point(flight.given)
     blocks = np.arange(len(flight.times_s)) * BLOCKS // len(flight.times_s)
     best = solve(np.concatenate([flight.given, first_point]), np.ones(len(blocks)))
-    miss = miss_deg(best[:4], best[4:])
+    miss = miss_deg(best[CAMERA], best[SUBJECT])
     if miss > WORST_MISS_DEG or abs(best[0] - flight.given[0]) > LONGEST_SHIFT_S:
         raise UserError(
             f"the sightings miss any one point by {miss:.1f}°; the subject must stand still, "
             "and camera.hfov_deg or camera.calibration must be right"
         )
     # Errors of neighbouring frames go together, so whole stretches are left out in turn.
-    partial = np.array([solve(best, (blocks != block) * 1.0)[:4] for block in range(BLOCKS)])
+    partial = np.array([solve(best, (blocks != block) * 1.0)[CAMERA] for block in range(BLOCKS)])
     sigmas = np.hypot(partial.std(axis=0) * math.sqrt(BLOCKS - 1), _formal_sigmas(flight, best))
     estimates = {
         name: Estimate(float(value), float(sigma), bool(sigma < most))
-        for (name, (_, most)), value, sigma in zip(UNKNOWNS.items(), best[:4], sigmas, strict=True)
+        for (name, (_, most)), value, sigma in zip(
+            UNKNOWNS.items(), best[CAMERA], sigmas, strict=True
+        )
     }
+    if camera.calibration:
+        del estimates["hfov_deg"]
     return MountFit(estimates, miss_deg(flight.given, first_point), miss)
 
 
@@ -137,7 +147,9 @@ def _formal_sigmas(flight: _Flight, best: Array) -> Array:
     weight = math.sqrt(np.ptp(flight.times_s) / len(flight.times_s)) / NOISE_RAD
     scales = np.array([*SPREADS, 100, 100, 100])
     moved = [best + step for step in np.diag(scales * 1e-4)]
-    base = flight.misses_rad(best[:4], best[4:])
-    slopes = np.array([(flight.misses_rad(x[:4], x[4:]) - base).ravel() for x in moved]) * 1e4
+    base = flight.misses_rad(best[CAMERA], best[SUBJECT])
+    slopes = (
+        np.array([(flight.misses_rad(x[CAMERA], x[SUBJECT]) - base).ravel() for x in moved]) * 1e4
+    )
     information = weight**2 * slopes @ slopes.T + np.eye(len(scales))
-    return np.asarray(np.sqrt(np.diag(np.linalg.inv(information))[:4]) * SPREADS)
+    return np.asarray(np.sqrt(np.diag(np.linalg.inv(information))[CAMERA]) * SPREADS)

@@ -2,18 +2,21 @@ import math
 
 import numpy as np
 import pytest
+import yaml
 
 from skytrack.errors import UserError
 from skytrack.evaluation.calibration.mounting import calibrate_mounting
-from skytrack.geometry import ZERO, Box, Lens, Pose, compose, from_euler
-from skytrack.io.recorder import Step
+from skytrack.geometry import ZERO, Box, Lens, Pose, compose, from_euler, to_euler
+from skytrack.io.recorder import Recorder, Step
 from skytrack.messages.flight import Decision, Inputs, State, Telemetry
 from skytrack.messages.vision import Lock, Scene
 from skytrack.settings.camera import CameraSettings
+from skytrack_sim.lockstep import Lockstep
+from skytrack_sim.scenario import Scenario, settings_for
+from skytrack_sim.world import Flight
 
 GIVEN = CameraSettings()
-TRUE = CameraSettings(delay_s=0.27, tilt_deg=19, pan_deg=-3, roll_deg=2)
-LENS = Lens.from_hfov(1280, 720, 90)
+TRUE = CameraSettings(delay_s=0.27, tilt_deg=19, pan_deg=-3, roll_deg=2, hfov_deg=86)
 
 
 def flown(travel=1.0, yaw=1.0, subject_mps=0.0, seconds=40):
@@ -23,7 +26,9 @@ def flown(travel=1.0, yaw=1.0, subject_mps=0.0, seconds=40):
         body = from_euler(
             -0.03 * east * travel, 0.02 * north * travel, 0.4 * yaw * math.sin(2 * time_s)
         )
-        return Pose(position, compose(body, camera.mount), LENS)
+        return Pose(
+            position, compose(body, camera.mount), Lens.from_hfov(1280, 720, camera.hfov_deg)
+        )
 
     chance, error_px = np.random.default_rng(1), np.zeros(2)
     for index in range(seconds * 20):
@@ -38,7 +43,7 @@ def flown(travel=1.0, yaw=1.0, subject_mps=0.0, seconds=40):
         yield Step(believed_s, Inputs(telemetry, scene), Decision(State.STANDBY, ""))
 
 
-def test_delay_and_all_three_angles_are_found():
+def test_delay_all_three_angles_and_the_view_are_found():
     fit = calibrate_mounting(flown(), GIVEN)
     for name, estimate in fit.estimates.items():
         assert estimate.found
@@ -60,3 +65,26 @@ def test_what_the_manoeuvres_cannot_show_is_not_claimed():
 def test_a_poor_flight_is_refused(poorly, cause):
     with pytest.raises(UserError, match=cause):
         calibrate_mounting(flown(**poorly), GIVEN)
+
+
+def test_the_simulators_own_errors_are_found_from_its_log(skytrack, tmp_path):
+    scenario = Scenario.model_validate({
+        "settings": {"subject.class": "person", "follow.station": "orbit"},
+        "sightings": "modelled",
+        "duration_s": 32,
+        "errors": {"tilt_deg": 4, "delay_s": 0.08},
+        "changes": [
+            {"at_s": 6, "distance_m": 24},
+            {"at_s": 14, "station": "leash", "distance_m": 10},
+            {"at_s": 22, "station": "orbit", "distance_m": 20},
+        ],
+    })  # fmt: skip
+    given = settings_for(scenario)
+    simulation = Lockstep(Flight(scenario, given, seed=2))
+    with Recorder(tmp_path / "a.mcap", given) as log:
+        simulation.run(lambda tick: log.step(tick.now_s, tick.output.inputs, tick.output.decision))
+    found = yaml.safe_load(skytrack("calibrate", "flight", "a.mcap").stdout)["camera"]
+    delay_s = simulation.world.delay_s
+    tilt_deg = given.camera.tilt_deg - math.degrees(to_euler(simulation.world.misalignment)[1])
+    assert abs(found["delay_s"] - delay_s) < 0.008 < abs(given.camera.delay_s - delay_s)
+    assert abs(found["tilt_deg"] - tilt_deg) < 1 < abs(given.camera.tilt_deg - tilt_deg)
