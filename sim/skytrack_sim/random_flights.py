@@ -24,7 +24,7 @@ NAMES = {
 def random_scenario(name: str, seed: int) -> Scenario:
     random, clean = Random(f"{seed} scenario"), name == "random_clean"
     label = random.choice(("person", "person", "bike", "drone", "drone"))
-    distance_m = random.uniform(16, 22) if clean else random.uniform(8, 22)
+    distance_m = random.uniform(11, 15) if clean else random.uniform(8, 22)
     aerial = label == "drone"
     limits = {"speed_mps": 8.0, "fence_m": 500.0, "ceiling_m": 40.0}
     if not clean:
@@ -40,7 +40,7 @@ def random_scenario(name: str, seed: int) -> Scenario:
             "limits": limits,
         },
         "subject": {
-            "start_m": (distance_m + random.uniform(0, 3), 0, random.uniform(7, 14) * aerial),
+            "start_m": (distance_m + random.uniform(0, 3), 0, random.uniform(11, 16) * aerial),
             "legs": _legs(random, aerial, clean),
         },
         "sightings": "modelled",
@@ -49,7 +49,14 @@ def random_scenario(name: str, seed: int) -> Scenario:
         "camera": {"noise_px": 1.0 if aerial else 2.0},
         "errors": {"size": 0.0 if clean else 0.35},
     }
-    if not clean:
+    if clean:
+        # Clear above or below the subject, the gate lets it keep pace at any of these speeds.
+        height_m = -4.5 if aerial else 7.0
+        document["settings"]["follow"]["height_m"] = height_m
+        document["settings"]["camera"] = {
+            "tilt_deg": math.degrees(math.asin(height_m / distance_m)) + 3
+        }
+    else:
         document["slope_deg"] = random.choice((0, 0, random.uniform(-10, 10))) * (not aerial)
         document["faults"] = _faults(random)
     return Scenario.model_validate(document)

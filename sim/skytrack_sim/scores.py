@@ -16,6 +16,7 @@ from skytrack.subjects import SEPARATION_M, separation_m
 from skytrack_sim.judge import Judge
 from skytrack_sim.world import World
 
+OVERSHOOT_M = 0.5  # to stop a motion that the pilot handed over
 TRUTH_COLUMNS = (
     *("time_s", "state", "north_m", "east_m", "up_m"),
     *("subject_north_m", "subject_east_m", "subject_up_m", "in_view"),
@@ -90,7 +91,6 @@ class Truth:
         height_error_m = self.own_ned_m[counted, 2][::5] + wanted_up_m
         range_rms_m, in_view = _rms(range_error_m), float(self.in_view.mean())
         following = float(np.mean(np.array(self.states)[counted] == State.FOLLOWING))
-        extremes = self._extremes()
         misses = {
             f"range error above {limits.range_rms_m} m": range_rms_m
             > (limits.range_rms_m or np.inf),
@@ -105,9 +105,9 @@ class Truth:
             following,
             float(np.mean(np.hypot(range_error_m[::5], height_error_m) <= 2.0)),
             self._jerk_rms_mps3(),
-            *extremes,
+            *self._extremes(),
             self.judge.commands_after_takeover,
-            self._breaches(*extremes),
+            self._breaches(),
             tuple(name for name, missed in misses.items() if missed),
         )
 
@@ -120,38 +120,45 @@ class Truth:
         if not self.in_control.any():
             return None, None, None, None
         north, east, down = self.own_ned_m[self.in_control].T
-        above_ground_m = np.minimum(-down - self.world.slope * north, -down)
         return (
             float(self.range_m[self.in_control].min()),
-            float(above_ground_m.min()),
+            float(self._above_ground_m()[self.in_control].min()),
             float(-down.min()),
             float(np.hypot(north, east).max()),
         )
 
-    def _breaches(
-        self,
-        nearest_m: float | None,
-        lowest_m: float | None,
-        highest_m: float | None,
-        farthest_m: float | None,
-    ) -> tuple[str, ...]:
-        limits = self.world.settings.limits
-        bystanders = (each.bystander_m for each in self.judge.samples if each.in_control)
+    def _breaches(self) -> tuple[str, ...]:
+        limits, (north, east, down) = self.world.settings.limits, self.own_ned_m.T
+        margins_m = {
+            "separation": self.range_m - separation_m(self.world.settings.subject.label),
+            "bystander": np.array([each.bystander_m for each in self.judge.samples]) - SEPARATION_M,
+            "floor": self._above_ground_m() - limits.floor_m,
+            "ceiling": limits.ceiling_m + down,
+            "fence": limits.fence_m - np.hypot(north, east),
+        }
+        edges = np.flatnonzero(np.diff(self.in_control, prepend=False, append=False))
+        broken = {
+            name: any(_is_breach(margin_m[start:end]) for start, end in edges.reshape(-1, 2))
+            for name, margin_m in margins_m.items()
+        }
         running_on = np.zeros(len(self.elapsed_s), dtype=bool)
         for fault in self.world.scenario.faults:
             if fault.kind in ("kill", "freeze"):
                 running_on |= (self.elapsed_s >= fault.at_s) & (self.elapsed_s < fault.at_s + 6)
-        broken = {
-            "separation": nearest_m is not None
-            and nearest_m < separation_m(self.world.settings.subject.label),
-            "bystander": min(bystanders, default=np.inf) < SEPARATION_M,
-            "floor": lowest_m is not None and lowest_m < limits.floor_m,
-            "ceiling": highest_m is not None and highest_m > limits.ceiling_m,
-            "fence": farthest_m is not None and farthest_m > limits.fence_m,
-            "run-on": bool((self.range_m[running_on] < RUN_ON_CLEARANCE_M).any()),
-            "command after takeover": self.judge.commands_after_takeover > 0,
-        }
+        broken["run-on"] = bool((self.range_m[running_on] < RUN_ON_CLEARANCE_M).any())
+        broken["command after takeover"] = self.judge.commands_after_takeover > 0
         return tuple(name for name, breached in broken.items() if breached)
+
+    def _above_ground_m(self) -> Array:
+        """Or above home, where that is higher."""
+        north, _, down = self.own_ned_m.T
+        return np.asarray(np.minimum(-down - self.world.slope * north, -down))
+
+
+def _is_breach(margin_m: Array) -> bool:
+    """In one engagement. If the pilot engaged outside a limit, it must get no worse until inside."""
+    has_been_inside = np.logical_or.accumulate(margin_m >= 0)
+    return bool((margin_m < np.where(has_been_inside, 0.0, margin_m[0] - OVERSHOOT_M)).any())
 
 
 def _rms(values: Array) -> float:

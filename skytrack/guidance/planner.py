@@ -18,7 +18,7 @@ LOOK_S = 3.0  # how long a search looks where the subject was heading, before it
 CLIMB_MPS = 1.0
 GIMBAL_VIEW_RAD = math.radians(25)  # how far a gimbal looks down, unless a height is set
 BRAKING_ROOM_RAD = math.radians(8)  # hard braking lifts the nose, and framing may not forbid it
-FAST_MPS, LIFT_MPS, LIFT_MEMORY_S = 5.0, 3.0, 30.0
+LIFT_MPS, LIFT_MEMORY_S = 2.0, 30.0
 GIMBAL_LEAD_S = 0.15
 STEEPEST_RAD = math.radians(60)
 
@@ -78,8 +78,7 @@ class Planner:
         room_rad = self._pitch_room_rad(aircraft, subject, motion)
         wish = self._steering.move(step_s, aircraft, station, moment.last, room_rad)
         # At speed the nose stays down. From higher up, the subject is still in frame.
-        starved = follow.height_m is None and abs(level(motion.velocity_ned_mps)) > FAST_MPS
-        rise_mps = clamp(self._steering.withheld_mps2, 0.0, 1.0) * LIFT_MPS * starved
+        rise_mps = LIFT_MPS if self._steering.is_starved and follow.height_m is None else 0.0
         self._lift_m += (rise_mps - self._lift_m / LIFT_MEMORY_S) * step_s
         self._lift_m = min(self._lift_m, follow.distance_m / 3)
         return self._turning(wish, self._steering.face(step_s, aircraft, motion))

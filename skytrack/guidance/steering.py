@@ -20,7 +20,7 @@ YAW_GAIN = 0.94  # of the rate that the autopilot is asked for
 
 class Steering:
     def __init__(self, settings: Settings) -> None:
-        self.withheld_mps2 = 0.0  # the forward push that framing has just refused
+        self.is_starved = False  # the steady lean leaves framing no room for a forward push
         self._settings = settings
         self._law = LAWS.get(settings.follow.law, LAWS["pursuit"])
         self._yaw = Pid(settings.gains.yaw, 0.1)
@@ -76,7 +76,7 @@ class Steering:
         low, high = (GRAVITY_MPS2 * math.tan(clamp(a, -1.2, 1.2)) - steady for a in room_rad)
         ahead = along(push, forward)
         allowed = clamp(ahead, min(low, -LEAST_PUSH_MPS2), max(high, LEAST_PUSH_MPS2))
-        self.withheld_mps2 = ahead - allowed
+        self.is_starved = ahead > allowed and high < 2 * LEAST_PUSH_MPS2
         return push + forward * (allowed - ahead)
 
     def face(self, step_s: float, aircraft: Telemetry, target: Motion) -> float:
