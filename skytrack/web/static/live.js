@@ -28,7 +28,8 @@ export function run(state) {
   async function stop() {
     link.send({ type: "stop" });
     const response = await request("stop", { method: "POST" }).catch(() => null);
-    if (!response?.ok) toast("Stop may NOT have arrived. Take over with the transmitter.");
+    if (response?.ok) toast("Stop received. It holds until Go.");
+    else toast("Stop may NOT have arrived. Take over with the transmitter.");
   }
 
   function chooseLevel(level) {
