@@ -138,7 +138,9 @@ class _Child:
         lines = self._log.read().decode(errors="replace").splitlines()
         # Python indents its tracebacks, and VART's logger marks its stack traces with stars.
         said = [
-            line for line in lines if line.strip() and not line.startswith((" ", "*", "Traceback"))
+            line
+            for line in lines
+            if line.strip() and not line.startswith((" ", "*", "Traceback", "WARNING: Logging"))
         ][-2:]
         if status < 0:
             said.append(f"ended by {signal.Signals(-status).name}")

@@ -10,6 +10,7 @@ from google.protobuf.message import DecodeError
 from pydantic import Field, PositiveFloat, field_validator
 
 from skytrack.errors import UserError
+from skytrack.runtimes.classes import COCO_NAMES
 from skytrack.settings.documents import read_yaml, validated
 from skytrack.settings.section import Section
 from skytrack.vision.decoding.layouts import LayoutName
@@ -43,7 +44,7 @@ class Note(Section):
                 numbered.get(number, "")
                 for number in range(min(max(numbered, default=-1) + 1, 10_000))
             ]
-        return names
+        return COCO_NAMES[80] if names == "coco" else names
 
     @field_validator("size")
     @classmethod

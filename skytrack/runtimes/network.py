@@ -62,14 +62,14 @@ class Network:
             if name == note.layout or not (note.layout or name == "centres")
         ]
         if len(possible) != 1:
-            raw = all(output.ndim == 4 for output in outputs) and not note.layout
+            raw = all(output.ndim >= 4 for output in outputs) and not note.layout
             hint = f"; if they are raw YOLO heads, give their anchors under `heads:` in {where}"
             known = f"the layout {note.layout}" if note.layout else "a known layout"
             raise UserError(f"{problem}, which is not {known}{hint if raw else ''}")
         (layout,) = possible
         count = fitting[layout]
-        if not note.names and count in COCO_NAMES:
-            return layout, COCO_NAMES[count]
+        if not note.names and count == (usual := 91 if layout == "detr" else 80):
+            return layout, COCO_NAMES[usual]
         if not note.names:
             raise UserError(f"{problem}, and no class names: list them under `names:` in {where}")
         if count not in (None, len(note.names)):

@@ -106,6 +106,18 @@ READABLE = {
     "YOLOv5, one class": (320, v5(6300, 6, {5: 0.9}), "", {"names": "['van']"}),
     "YOLOX": (416, yolox(), "size: [416, 416]", {}),
     "Darknet": (416, darknet(), TINY_HEADS, {}),
+    "YOLOv7, raw": (
+        416,
+        {n: np.moveaxis(v.reshape(1, 3, 85, *v.shape[2:]), 2, -1) for n, v in darknet().items()},
+        TINY_HEADS,
+        {},
+    ),
+    "RT-DETR, listed": (
+        640,
+        rows(300, 6, (*np.divide(CENTRED, 640), 0.9, 2), 0.5),
+        "names: coco",
+        {},
+    ),
     "DETR": (640, detr(), "", {}),
     "RT-DETR": (
         640,
@@ -113,7 +125,7 @@ READABLE = {
         "names: [a, car]",
         {},
     ),
-    "SSD": (320, ssd(), "names: [person, bicycle, car]", {}),
+    "SSD": (320, ssd(), "names: coco", {}),
 }
 
 
@@ -133,6 +145,14 @@ REFUSED = {
     "wrong names": (320, v8(2100, 6, {}), "names: [car]", {}, "2 classes, but names 1"),
     "foreign names": (320, v8(2100, 5, {}), "names: [kite]", {}, r"classes of .* \(kite\)"),
     "no anchors": (416, darknet(), "", {}, r"\(1, 255, 26, 26\).*`heads:`"),
+    "after the sigmoid": (
+        416,
+        {n: 1 / (1 + np.exp(-v)) for n, v in darknet().items()},
+        TINY_HEADS,
+        {},
+        "not a known",
+    ),
+    "DETR with no class for nothing": (640, detr(91), "", {}, "no class names"),
     "wrong layout": (640, v8(8400, 84, {}), "layout: yolox", {}, "not the layout yolox"),
     "pose": (640, v8(8400, 56, {}), "", {"task": "pose"}, "task 'pose'"),
     "classifier": (224, np.zeros((1, 1000)), "", {}, r"\(1, 1000\)"),

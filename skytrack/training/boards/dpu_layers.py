@@ -65,8 +65,10 @@ def _obstacle(node: onnx.NodeProto, makers: dict[str, onnx.NodeProto], constants
     match node.op_type:
         case "Conv" if kernel > 16 or stride > 8:
             return "a convolution's kernel is at most 16, and its stride at most 8"
-        case "MaxPool" if kernel > 8 or stride > 8:
-            return "a pool's kernel and stride are at most 8"
+        case "MaxPool" if given.get("ceil_mode") or max(given.get("pads", [0])) > 15:
+            return "a pool pads by at most 15, and rounds its size down"
+        case "Conv" | "MaxPool" if given.get("auto_pad", b"NOTSET").startswith(b"SAME"):
+            return "its padding must be given in numbers"
         case "LeakyRelu":
             # The quantiser turns a slope of 0.1 into the DPU's own.
             if abs(given.get("alpha", 0.01) - LEAKY_SLOPE) > 0.002:
@@ -89,5 +91,5 @@ def _obstacle(node: onnx.NodeProto, makers: dict[str, onnx.NodeProto], constants
     return (
         ""
         if node.op_type in {*_ALWAYS, "Conv", "MaxPool"}
-        else f"{node.op_type} is not a DPU layer"
+        else f"{node.op_type} is not exported to the DPU"
     )

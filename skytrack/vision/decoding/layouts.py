@@ -1,5 +1,6 @@
 """Each kind of detector: the picture that it takes, and how to know it by what it gives."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +14,16 @@ from skytrack.vision.decoding.boxes import Decoder, Size, Tensor
 from skytrack.vision.decoding.centres import FIRST_CLASS, STRIDE, centres
 
 LayoutName = Literal[
-    "centres", "yolox", "yolov5", "yolov8", "end_to_end", "anchored", "detr", "rt_detr", "ssd"
+    "centres",
+    "yolox",
+    "yolov5",
+    "yolov8",
+    "end_to_end",
+    "anchored",
+    "detr",
+    "rt_detr",
+    "rt_detr_list",
+    "ssd",
 ]
 
 
@@ -45,6 +55,7 @@ def layouts(heads: Sequence[yolo.Head] = ()) -> dict[LayoutName, Layout]:
             outputs=("logits", "pred_boxes"),
         ),
         "rt_detr": Layout(queries.rt_detr),
+        "rt_detr_list": Layout(queries.rt_detr_list),
         "ssd": Layout(
             queries.ssd,
             spread=(1, 1, 1),
@@ -73,9 +84,10 @@ def readings(
         found["ssd"] = None
     if len(chosen(table["detr"], list(outputs))) == 2 and _shares(outputs["pred_boxes"]):
         found["detr"] = outputs["logits"].shape[2] - 1
-    if all(tensor.ndim == 4 for tensor in tensors):
-        depths = {tensor.shape[1] for tensor in tensors}
-        if len(heads) == len(tensors) and len(depths) == 1:
+    if all(tensor.ndim >= 4 for tensor in tensors):
+        depths = {math.prod(tensor.shape[1::3]) for tensor in tensors}
+        logits = not any(map(_shares, tensors))  # some exports have applied the sigmoid already
+        if len(heads) == len(tensors) and len(depths) == 1 and logits:
             values, spare = divmod(min(depths), len(heads[0].anchors))
             found |= {} if spare else {"anchored": values - 5}
         if len(tensors) == 1 and tensors[0].shape[2:] == (size[1] // STRIDE, size[0] // STRIDE):
@@ -107,7 +119,9 @@ def _table_readings(table: Tensor, size: Size, alone: bool) -> dict[LayoutName, 
         found["yolox"] = columns - 5
     if not found and alone and rows <= 1000 and _shares(table[:, 4]):
         if columns == 6 and np.array_equal(table[:, 5], table[:, 5].round()):
-            found["end_to_end"] = None
+            # A model with its own suppression gives only zeros for a blank picture.
+            in_shares = _shares(table[:, :4]) and table[:, :4].any()
+            found["rt_detr_list" if in_shares else "end_to_end"] = None
         elif _shares(table):
             found["rt_detr"] = columns - 4
     return found

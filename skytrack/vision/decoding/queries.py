@@ -17,6 +17,12 @@ def rt_detr(outputs: Sequence[Output], size: Size) -> Boxes:
     return Boxes.from_scores(rows[:, :2] * size, rows[:, 2:4] * size, rows[:, 4:])
 
 
+def rt_detr_list(outputs: Sequence[Output], size: Size) -> Boxes:
+    """1×N×6: centre, size, score, class."""
+    rows = outputs[0].values[0]
+    return Boxes(rows[:, :2] * size, rows[:, 2:4] * size, rows[:, 4], rows[:, 5].astype(int))
+
+
 def ssd(outputs: Sequence[Output], size: Size) -> Boxes:
     """TensorFlow's 1×N×4 top, left, bottom, right; 1×N scores; 1×N classes from 1."""
     boxes, scores, classes = (output.values[0] for output in outputs)

@@ -65,11 +65,15 @@ class Head:
 
 
 def anchored(heads: Sequence[Head], outputs: Sequence[Output], size: Size) -> Boxes:
-    """Raw logits, 1×(anchors·(5+classes))×rows×columns each. `heads` go from coarse to fine."""
+    """Raw logits for `heads`, which go from coarse to fine.
+
+    Each is 1×(anchors·(5+classes))×rows×columns, or 1×anchors×rows×columns×(5+classes).
+    """
     parts = []
     for head, output in zip(heads, sorted(outputs, key=lambda o: o.values.shape[2]), strict=True):
-        height, width = output.values.shape[2:]
-        maps = output.values[0].reshape(len(head.anchors), -1, height, width)
+        height, width = output.values.shape[2:4]
+        maps = np.moveaxis(output.values[0], -1, 1) if output.values.ndim == 5 else output.values
+        maps = maps.reshape(len(head.anchors), -1, height, width)
         objectness = maps[:, 4]
         kept = np.flatnonzero(objectness > output.floor(LOGIT_FLOOR))
         if not len(kept):
