@@ -4,7 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Self
 
-from skytrack.geometry import Array, Box
+from skytrack.geometry import Array, Box, clamp
+
+FAR_PX = 20_000.0
 
 
 def moved(box: Box, motion: Array) -> Box:
@@ -15,11 +17,15 @@ def moved(box: Box, motion: Array) -> Box:
 
 def _mapped(x: float, y: float, motion: Array) -> tuple[float, float, float]:
     (a, b, c), (d, e, f), (g, h, i) = motion.tolist()
-    # A point that has turned behind the camera stays far outside the image, on its own side.
-    depth = max(g * x + h * y + i, 0.05)
-    x, y = (a * x + b * y + c) / depth, (d * x + e * y + f) / depth
+    depth = g * x + h * y + i
+    x, y = a * x + b * y + c, d * x + e * y + f
+    reach = math.hypot(x, y)
+    if reach >= depth * FAR_PX:
+        # It is turning behind the camera, and stays far outside the image on its own side.
+        return (x * FAR_PX / reach, y * FAR_PX / reach, 1.0) if reach else (FAR_PX, 0.0, 1.0)
+    x, y = x / depth, y / depth
     scale = math.sqrt(abs((a - g * x) * (e - h * y) - (b - h * x) * (d - g * y))) / depth
-    return x, y, min(max(scale, 0.1), 10.0)
+    return x, y, clamp(scale, 0.1, 10.0)
 
 
 @dataclass(slots=True)
@@ -69,6 +75,8 @@ class BoxFilter:
 
     def slow(self, factor: float) -> None:
         self.vx, self.vy = self.vx * factor, self.vy * factor
+        self.covariance *= factor
+        self.velocity_variance *= factor**2
 
     def spread_px(self, noise: float) -> float:
         """The standard deviation of where a measurement with this noise should fall."""

@@ -3,7 +3,7 @@
 import sys
 import webbrowser
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
 import cv2
@@ -56,6 +56,7 @@ def write(
     rows: Rows,
     table_path: Path | None,
     video_path: Path | None,
+    dataset: AbstractContextManager[Callable[[Frame, Scene], None]] | None,
 ) -> tuple[int, int]:
     """Returns how many frames there were, and how many of them had a lock."""
     frames = locked = 0
@@ -64,6 +65,7 @@ def write(
             stack.enter_context(replacing(table_path)).open("w")
         )
         video = video_path and stack.enter_context(VideoWriter(video_path))
+        keep = dataset and stack.enter_context(dataset)
         if table:
             table.write(header)
         start_s = None
@@ -71,6 +73,8 @@ def write(
             frames, locked = frames + 1, locked + bool(scene and scene.lock)
             if table:
                 table.writelines(rows(frame, scene))
+            if keep and scene:
+                keep(frame, scene)
             if video and scene:
                 start_s = frame.exposed_at_s if start_s is None else start_s
                 video.write(draw_scene(frame.image, scene), frame.exposed_at_s - start_s)

@@ -10,6 +10,7 @@ from skytrack.settings import Settings
 from skytrack.vision.looks import Looks
 from skytrack.vision.trackers import Floats, Network, Tracker
 from skytrack.vision.trackers.dsst import Dsst
+from skytrack.vision.trackers.pair import Steadied
 from skytrack.vision.trackers.siamese import NanoTrack, VitTrack
 
 OUTPUT_SHAPES = {
@@ -30,7 +31,7 @@ def load_tracker(settings: Settings) -> tuple[Tracker, Looks]:
         )
     if kind == "nanotrack":
         backbone = _network(settings, BACKBONE)
-        return NanoTrack(backbone, _network(settings, HEAD)), Looks(backbone)
+        return Steadied(NanoTrack(backbone, _network(settings, HEAD))), Looks(backbone)
     if kind == "vittrack":
         return VitTrack(_network(settings, VITTRACK)), Looks(None)
     return Dsst(), Looks(None)

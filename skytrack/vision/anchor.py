@@ -11,7 +11,6 @@ from skytrack.subjects import Label
 
 FOLLOW_S = 0.2
 VOTES, CONFIRMING_VOTES = 20, 8
-SLIPPED = 0.3
 
 
 class Anchor:
@@ -31,10 +30,6 @@ class Anchor:
         needed = max(CONFIRMING_VOTES, 0.8 * len(self._votes))
         return next((each for each in set(self._votes) if self._votes.count(each) >= needed), None)
 
-    @property
-    def slipped(self) -> bool:
-        return bool(np.abs(self._offset).max() > SLIPPED)
-
     def vote(self, detection: Detection) -> None:
         self._votes.append(detection.label)
 
@@ -51,5 +46,6 @@ class Anchor:
         size = tracked.w * math.exp(wider), tracked.h * math.exp(taller)
         return Box.around(x + right * tracked.w, y + down * tracked.h, *size)
 
-    def reset(self) -> None:
-        self._offset[:] = 0
+    def loose(self, detected: Box) -> Box:
+        wider, taller = np.exp(self._offset[2:]).tolist()
+        return Box.around(*detected.centre, detected.w / wider, detected.h / taller)

@@ -21,7 +21,7 @@ from skytrack.vision.attention import Attention
 from skytrack.vision.crops import frame_box
 from skytrack.vision.crowd import Crowd, Track
 from skytrack.vision.detections import whole_objects
-from skytrack.vision.evidence import Moment, Neighbour
+from skytrack.vision.evidence import Moment
 from skytrack.vision.looks import Looks
 from skytrack.vision.motion import CameraMotion
 from skytrack.vision.selection import SUBJECT, History, Refused
@@ -29,8 +29,7 @@ from skytrack.vision.subject import Subject
 from skytrack.vision.trackers import Tracker
 
 UNMANNED: tuple[Label, ...] = ("drone", "airplane", "helicopter")
-APART_HITS = 3
-NEIGHBOUR_S = 1.0
+NEIGHBOUR_S = 1.2
 
 
 @dataclass(slots=True)
@@ -101,12 +100,14 @@ class Vision:
         self._history.add(frame, motion)
         if subject := self._subject:
             neighbours = [
-                Neighbour(self._box_now(track, frame), track.apart >= APART_HITS)
+                subject.neighbour(
+                    track, self._box_now(track, frame), 0.0 if track.misses else track.score
+                )
                 for track in self._crowd.tracks
                 if frame.exposed_at_s - track.seen_s < NEIGHBOUR_S
                 and track.aerial == subject.aerial
             ]
-            subject.advance(frame, motion, neighbours)
+            subject.advance(frame, motion, pose is not None, neighbours)
 
     def _box_now(self, track: Track, frame: Frame) -> Box:
         return moved(track.filter.ahead(frame.exposed_at_s - self._crowd.time_s), self._drift)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from skytrack.geometry import Array
+from skytrack.vision.looks import COLOUR_LENGTH, COLOUR_SHARE
 from skytrack.vision.trackers import Floats
 
 OWN_LOOKS, OTHER_LOOKS = 40, 56
@@ -28,6 +29,7 @@ class Identity:
         self._gram = np.zeros((slots, slots))
         self._stored_s = np.full(slots, np.nan)
         self._weights: Array | None = None
+        self._settled = np.zeros(slots, bool)
         self._put(0, first, -np.inf)
 
     def scores(self, looks: Floats) -> Array:
@@ -36,11 +38,14 @@ class Identity:
             own = np.arange(len(self._looks)) < OWN_LOOKS
             known = ~np.isnan(self._stored_s)
             latest = own & (self._stored_s > np.nanmax(self._stored_s[own]) - SETTLE_S)
+            self._settled = own & known & ~latest
             self._weights = np.zeros((len(own), 2))
             for column, used in enumerate((known, known & ~latest)):
                 gram = self._gram[used][:, used] + RIDGE * np.eye(used.sum())
                 self._weights[used, column] = np.linalg.solve(gram, own[used].astype(float))
-        return _kernel(looks @ self._looks.T) @ self._weights
+        tints = looks[:, -COLOUR_LENGTH:] @ self._looks[self._settled, -COLOUR_LENGTH:].T
+        likenesses = _kernel(looks @ self._looks.T) @ self._weights
+        return np.column_stack((likenesses, tints.max(axis=1) / COLOUR_SHARE))
 
     def learn_own(self, look: Floats, now_s: float) -> None:
         """The first look is the operator's word, and is never replaced."""

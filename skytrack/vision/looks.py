@@ -2,27 +2,21 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from skytrack.geometry import Box, Image
 from skytrack.vision.crops import crop, scaled
+from skytrack.vision.features import BINS, colour_bins, features
 from skytrack.vision.trackers import Floats, Network
-from skytrack.vision.trackers.dsst import features
 
-SIDE_PX = 24
-STRIPES, TONES, HUES = 3, 6, 5
-BINS = TONES * HUES * HUES
+SIDE_PX, RIM_PX = 24, 8
+STRIPES = 3
+COLOUR_LENGTH = STRIPES * BINS
 COLOUR_SHARE = 0.45
-BG = 2
 
-_LEVELS = np.arange(256)
-# Most things are nearly grey, so the bins are narrowest there.
-_HUE = np.minimum((np.tanh((_LEVELS - 128) / 24) + 1) / 2 * HUES, HUES - 1).astype(int)
-_BIN_PARTS = np.dstack((_LEVELS * TONES // 256 * HUES**2, _HUE * HUES, _HUE)).astype(np.uint8)
 _TAPER = np.hanning(SIDE_PX + 2)[1:-1]
 _WEIGHTS = np.outer(np.sqrt(_TAPER), _TAPER).ravel()
-_STRIPE = np.arange(SIDE_PX**2) * STRIPES // SIDE_PX**2 * BINS
+_STRIPE = np.arange(SIDE_PX**2) * STRIPES // SIDE_PX**2
 
 
 def unit_rows(rows: np.ndarray) -> Floats:
@@ -30,43 +24,26 @@ def unit_rows(rows: np.ndarray) -> Floats:
     return np.asarray(rows / (lengths + 1e-6), np.float32)
 
 
-def colour_bins(image: Image) -> np.ndarray:
-    parts = cv2.LUT(cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb), _BIN_PARTS)
-    return np.asarray(cv2.transform(parts, np.ones((1, 3))))
-
-
-def own_colours(image: Image, boxes: Sequence[Box]) -> Floats:
-    """As `colours`, but those that also surround the box count for little."""
-    count, edge = len(boxes), SIDE_PX // 3
-    side = SIDE_PX + 2 * edge
-    patches = np.concatenate(
-        [crop(image, scaled(box, side / SIDE_PX), (side, side)) for box in boxes]
-    )
-    bins = colour_bins(patches).reshape(count, side, side) + BINS * np.arange(count)[:, None, None]
-    inner = bins[:, edge:-edge, edge:-edge].reshape(count, -1)
-    around = np.bincount(bins.ravel(), minlength=count * BINS) - np.bincount(
-        inner.ravel(), minlength=count * BINS
-    )
-    slots = inner + _STRIPE * count
-    totals = np.bincount(slots.ravel(), np.tile(_WEIGHTS, count), count * BINS * STRIPES).reshape(
-        STRIPES, -1
-    )
-    within = totals.sum(axis=0) / _WEIGHTS.sum()
-    totals *= (within / (within + around / (side**2 - SIDE_PX**2) + 1e-9)) ** BG
-    return unit_rows(
-        np.sqrt(totals).reshape(STRIPES, count, BINS).transpose(1, 0, 2).reshape(count, -1)
-    )
-
-
 def colours(image: Image, boxes: Sequence[Box]) -> Floats:
-    """Colour histograms of the top, middle and bottom of each box, weighted to its centre."""
-    count, length = len(boxes), STRIPES * BINS
+    """Histograms of the top, middle and bottom of each box.
+
+    They are weighted to its centre, and colours that also surround the box count for little.
+    """
+    count, side = len(boxes), SIDE_PX + 2 * RIM_PX
     if not count:
-        return np.zeros((0, length), np.float32)
-    patches = np.concatenate([crop(image, box, (SIDE_PX, SIDE_PX)) for box in boxes])
-    bins = colour_bins(patches).reshape(count, -1) + _STRIPE + length * np.arange(count)[:, None]
-    totals = np.bincount(bins.ravel(), np.tile(_WEIGHTS, count), count * length)
-    return unit_rows(np.sqrt(totals).reshape(count, length))
+        return np.zeros((0, COLOUR_LENGTH), np.float32)
+    patches = [crop(image, scaled(box, side / SIDE_PX), (side, side)) for box in boxes]
+    bins = colour_bins(np.concatenate(patches)).reshape(count, side, side)
+    bins = bins + BINS * np.arange(count)[:, None, None]
+    inner = bins[:, RIM_PX:-RIM_PX, RIM_PX:-RIM_PX].reshape(count, -1)
+    length = count * BINS
+    around = np.bincount(bins.ravel(), None, length) - np.bincount(inner.ravel(), None, length)
+    slots = (inner + _STRIPE * length).ravel()
+    stripes = np.bincount(slots, np.tile(_WEIGHTS, count), STRIPES * length).reshape(STRIPES, -1)
+    within = stripes.sum(axis=0) / _WEIGHTS.sum()
+    own = within / (within + around / (side**2 - SIDE_PX**2) + 1e-9)
+    roots = (np.sqrt(stripes) * own).reshape(STRIPES, count, BINS)
+    return unit_rows(roots.transpose(1, 0, 2).reshape(count, -1))
 
 
 class Looks:
@@ -89,6 +66,6 @@ class Looks:
             shapes = shapes - shapes.mean(axis=1, keepdims=True) / 2
         parts = (
             (1 - COLOUR_SHARE) ** 0.5 * unit_rows(shapes),
-            COLOUR_SHARE**0.5 * own_colours(image, boxes),
+            COLOUR_SHARE**0.5 * colours(image, boxes),
         )
         return np.hstack(parts)

@@ -3,37 +3,37 @@
 import math
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from scipy.special import expit
 
 from skytrack.geometry import Array, Box, clamp
-from skytrack.kalman import BoxFilter
 from skytrack.messages.vision import Detection, Frame, Lock, Source
 from skytrack.subjects import KINDS, Label
 from skytrack.vision.anchor import Anchor
+from skytrack.vision.course import NOISE, STILL, Course
 from skytrack.vision.crops import frame_box, share_inside
 from skytrack.vision.crowd import Track, family
-from skytrack.vision.evidence import NOISE, Agreement, Moment, Neighbour, Sighting, log_odds
-from skytrack.vision.identity import Identity
+from skytrack.vision.evidence import Agreement, Moment, Neighbour, Sighting, agreeing, ranked
+from skytrack.vision.hunch import WORTH_A_LOOK, Hunch
 from skytrack.vision.looks import Looks
-from skytrack.vision.trackers import Match, Tracker
+from skytrack.vision.memory import Memory
+from skytrack.vision.trackers import Tracker
 
-AGILITY = {True: 8.0, False: 3.0}
+Found = Sequence[tuple[Detection, Track | None]]
+
 COAST_S = 0.5
-LEARN_EVERY_S = 0.09
-SMALLEST_PX = 6.0
-LEARN_LOOK, REFIND, PULL, SWITCH, VEL_S = 0.35, 4.0, 0.1, 3.5, 1.0
-FRESH, LEARN_DOUBT, MARGIN, FORGET, OVER, RIVAL, CROWDED_GAIN = 0.5, 1.0, 0.1, 0.3, 0.3, 1.0, 1.0
+COASTING_SPREAD = 0.8  # in sizes; a vaguer prediction is not reported
+JUMP_SIGMAS = 8.0
+SWITCH_ODDS = 1.5
+SURE_ODDS = 2.0
+APART_HITS = 2
+CROWDED_SHARE = 0.3
+RECENT_S = 0.25
+# The least likeness to learn from, by whether the detector has just confirmed the subject.
+LEARN_LIKENESS = {True: 0.1, False: 0.3}
+SIZE_PULL = 0.1
 LOG = None
-
-
-@dataclass(slots=True)
-class Hunch:
-    """A place where the lost subject may be, and the evidence for it so far."""
-
-    filter: BoxFilter
-    odds: float = 0.0
 
 
 class Subject:
@@ -48,228 +48,202 @@ class Subject:
         track: Track | None,
     ) -> None:
         """A `tight` subject's box is the detector's. Otherwise it keeps the operator's framing."""
-        self.label, self.aerial = label, KINDS[label].aerial
-        self.filter = BoxFilter.at(box, AGILITY[self.aerial])
-        self.seen_s = self._learnt_s = frame.exposed_at_s
-        self.track = track
-        self._tracker, self._looks, self._tight = tracker, looks, tight
-        self._box = box
+        self.label, self.aerial, self.track = label, KINDS[label].aerial, track
+        self.seen_s = frame.exposed_at_s
+        self._tracker, self._tight = tracker, tight
+        self._course, self._memory = Course(box, self.aerial), Memory(looks, frame, box)
+        self._anchor, self._agreement, self._hunch = Anchor(), Agreement(self.seen_s), Hunch()
         self._source: Source = "tracker"
-        self._anchor, self._agreement = Anchor(), Agreement(frame.exposed_at_s)
-        self._hunch: Hunch | None = None
-        self._turn = 0
-        self._crowded_s = -math.inf
+        self._crowded_s, self._patrols = -math.inf, 0
         tracker.start(frame.image, box)
-        first, *around = looks.describe(frame.image, [box, *(self._beside() for _ in range(8))])
-        self._identity = Identity(first)
-        for look in around:
-            self._identity.learn_other(look, frame.exposed_at_s - 1)
-        self.moment = Moment(frame, copy(self.filter), (), False, Sighting(box, 1, first, 1, 9))
+        seen = self._memory.first
+        self.moment = Moment(frame, copy(self._course), (), False, False, (seen,), seen)
 
     @property
     def place(self) -> Box:
-        """Where to look for it, inside the frame."""
-        box = (self._hunch.filter if self._hunch else self.filter).box
-        (x, y), whole = box.centre, frame_box(self.moment.frame.image)
-        return Box.around(clamp(x, 0, whole.w), clamp(y, 0, whole.h), box.w, box.h)
+        """Where it most likely is, inside the frame."""
+        return self._inside((self._hunch.filter or self._course.expected).box)
 
     def lock(self) -> Lock | None:
-        moment, seen = self.moment, self.moment.sighting
-        box = self._box if seen else self.filter.box
+        seen, expected = self.moment.sighting, self._course.expected
+        box = seen.box if seen else expected.box
         box = self._anchor.tight(box) if self._tight else box
         if seen:
             return Lock(box, self._source, float(expit(seen.odds)), self._anchor.label)
-        if moment.lost or share_inside(box, frame_box(moment.frame.image)) < 0.5:
+        vagueness = expected.spread_px(0) / expected.size / COASTING_SPREAD
+        outside = share_inside(box, frame_box(self.moment.frame.image)) < 0.5
+        if self.moment.lost or vagueness > 1 or outside:
             return None
-        return Lock(box, "kalman", 0.3, self._anchor.label)
+        return Lock(box, "kalman", 0.9 - 0.6 * vagueness, self._anchor.label)
 
-    def advance(self, frame: Frame, motion: Array, neighbours: Sequence[Neighbour]) -> None:
-        dt_s = frame.exposed_at_s - self.moment.frame.exposed_at_s
-        lost = not self.moment.sighting and frame.exposed_at_s - self.seen_s > COAST_S
-        if lost:
-            if not self.moment.lost:
-                self._identity.forget_since(self.seen_s - FORGET)
-            self.filter.slow(math.exp(-dt_s / VEL_S))
-        self.filter.predict(dt_s, motion)
-        if self._hunch:
-            self._hunch.filter.predict(dt_s, motion)
-        self.moment = Moment(frame, copy(self.filter), neighbours, lost)
-        found = self._weigh(self.moment, self._tracker.search(frame.image, self.place), False)
+    def neighbour(self, track: Track | None, box: Box, score: float) -> Neighbour:
+        if not track:
+            return Neighbour(box, score, False, False)
+        return Neighbour(box, score, track is self.track, track.apart >= APART_HITS)
+
+    def advance(
+        self, frame: Frame, motion: Array, posed: bool, neighbours: Sequence[Neighbour]
+    ) -> None:
+        before, now_s = self.moment, frame.exposed_at_s
+        dt_s = now_s - before.frame.exposed_at_s
+        lost = not before.sighting and now_s - self.seen_s > COAST_S
+        if lost and not before.lost:
+            self._memory.forget_before_loss(self.seen_s)
+        self._course.predict(dt_s, motion, frame_box(frame.image), posed, lost)
+        self._hunch.predict(dt_s, motion)
+        self.moment = Moment(frame, copy(self._course), neighbours, posed, lost)
+        place = self._patrol() if lost and not self._hunch.filter else self.place
+        found = self._search(place)
+        other = self._inside(self._course.alternative)
+        if not lost and (not found or found[0].odds < 0) and other.iou(place) < 0.3:
+            found = sorted(found + self._search(other), key=lambda each: -each.odds)
+        self.moment = replace(self.moment, found=found)
         if LOG is not None:
-            LOG.append((frame.index, self.place, found))
-        if lost and not self._convinced(found):
-            if not found or found[0].odds < 0:
-                self._hunch = None
-        elif found and found[0].odds > 0:
-            self._take(self.moment, found[0], "tracker", self._tracker.size_gain)
-            self._learn(found, dt_s)
+            LOG.append((frame.index, place, found))
+        if self._believed(self.moment, found, 0.0, STILL):
+            self._learn(self._take(self.moment, found[0], self._tracker.size_gain), dt_s)
+        elif not found or found[0].odds < WORTH_A_LOOK:
+            self._hunch.drop()
 
-    def absorb(
-        self, then: Moment, found: Sequence[tuple[Detection, Track | None]], drift: Array
-    ) -> bool:
+    def absorb(self, then: Moment, found: Found, drift: Array) -> bool:
         """Takes in the detections of a frame, since which the image has moved by `drift`.
 
         True means that one was rejected as a jump.
         """
         found = [pair for pair in found if KINDS[pair[0].label].aerial == self.aerial]
-        if then.sighting and self._confirm(then, then.sighting, found):
-            return False
-        expected = then.expected
-        boxes = [self._framed(each.box, expected) for each, _ in found]
-        boxes = [box for box in boxes if abs(math.log(box.area / expected.box.area)) < 2.2]
-        boxes.sort(key=lambda box: expected.sigmas(box, NOISE))
-        sightings = self._weigh(then, [Match(box, 0.9) for box in boxes[:8]], True)
+        neighbours = [self.neighbour(track, each.box, each.score) for each, track in found]
+        then, seen = replace(then, neighbours=neighbours), then.sighting
+        sightings = self._ranked(then, [*then.found, *self._untracked(then, found)])
         if LOG is not None:
             LOG.append((then.frame.index, None, sightings))
-        if not sightings or (self.moment.sighting and not then.sighting):
+        late_s = self.moment.frame.exposed_at_s - then.frame.exposed_at_s
+        better = not self.moment.sighting
+        if seen:
+            held = max((each.odds for each in sightings if each.look is seen.look), default=0.0)
+            better = sightings[0].odds > held + SWITCH_ODDS and sightings[0].box.iou(seen.box) < 0.5
+        if better and self._believed(then, sightings, late_s, drift):
+            seen = self._take(then, sightings[0], 0.3)
+            if late_s:
+                self._course.predict(late_s, drift, frame_box(then.frame.image), then.posed, False)
+                moved_on = replace(seen, box=self._course.expected.box)
+                self.moment = replace(self.moment, found=(moved_on,), sighting=moved_on)
+        if not seen or self._confirm(then, seen, found):
             return False
-        best, late_s = sightings[0], self.moment.frame.exposed_at_s - then.frame.exposed_at_s
-        if self.moment.lost:
-            if not self._convinced(sightings, late_s, drift):
-                return False
-        elif best.odds <= (then.sighting.odds + SWITCH if then.sighting else 0):
-            return any(track and track.hits == 1 for _, track in found)
-        self._take(then, best, "detector", 0.3)
-        self.filter.predict(late_s, drift)
-        if late_s:
-            self._box = self.filter.box
-        self._agreement.doubt = 0.0
-        return False
+        return any(track and track.hits == 1 for _, track in found)
 
-    def _confirm(
-        self, then: Moment, seen: Sighting, found: Sequence[tuple[Detection, Track | None]]
+    def _search(self, place: Box) -> list[Sighting]:
+        frame = self.moment.frame
+        matches = self._tracker.search(frame.image, place)
+        return self._ranked(self.moment, self._memory.compare(frame.image, matches))
+
+    def _ranked(self, moment: Moment, found: Sequence[Sighting]) -> list[Sighting]:
+        return ranked(moment, found, self.aerial, self._agreement)
+
+    def _patrol(self) -> Box:
+        """The tracker has nothing else to do, so it looks all around the likeliest place."""
+        self._patrols += 1
+        box, turn = self.place, self._patrols
+        reach = self._course.expected.spread_px(0) * 2 * (turn * 0.382 % 1) * (turn % 3 > 0)
+        reach = min(reach, 6 * self._course.expected.size)
+        x, y = box.x + reach * math.cos(2.4 * turn), box.y + reach * math.sin(2.4 * turn)
+        return self._inside(box._replace(x=x, y=y))
+
+    def _inside(self, box: Box) -> Box:
+        (x, y), whole = box.centre, frame_box(self.moment.frame.image)
+        return Box.around(clamp(x, 0, whole.w), clamp(y, 0, whole.h), box.w, box.h)
+
+    def _untracked(self, then: Moment, found: Found) -> list[Sighting]:
+        """The nearest detections of a fitting size that the tracker did not offer."""
+        expected = then.course.expected
+        boxes = [
+            self._framed(each.box)
+            for each, _ in found
+            if not any(agreeing(each.box, old.box, self.aerial) > 0.8 for old in then.found)
+        ]
+        boxes = [box for box in boxes if 1 / 9 < box.area / expected.box.area < 9]
+        boxes.sort(key=lambda box: expected.sigmas(box, NOISE))
+        nearest = boxes[: 2 if then.sighting else 8]
+        return self._memory.compare(then.frame.image, [(box, None) for box in nearest])
+
+    def _framed(self, detected: Box) -> Box:
+        """People mark small aircraft loosely, and the looks were learnt with that margin."""
+        return self._anchor.loose(detected) if self.aerial else detected
+
+    def _believed(
+        self, then: Moment, found: Sequence[Sighting], late_s: float, drift: Array
     ) -> bool:
+        """On its course, good odds are enough. Elsewhere, evidence must pile up in one place."""
+        on_course = found and then.course.expected.sigmas(found[0].box, NOISE) < JUMP_SIGMAS
+        if on_course and not then.lost:
+            return found[0].odds > 0
+        return self._hunch.convinced_by(found, late_s, drift)
+
+    def _take(self, then: Moment, seen: Sighting, size_gain: float) -> Sighting:
+        """Makes `seen` the subject, and returns it with the filtered size."""
+        self._course = course = copy(then.course)
+        if then.lost:
+            course.restart(seen.box)
+            self._agreement.doubt = 0.0
+        trust = clamp(seen.likeness / 0.7, 0.2, 1)
+        course.update(seen.box, trust, size_gain * trust * (seen.score or 1))
+        seen = replace(seen, box=Box.around(*seen.box.centre, course.expected.w, course.expected.h))
+        self._source, self.seen_s = "tracker", self.moment.frame.exposed_at_s
+        self._hunch.drop()
+        self.moment = replace(self.moment, lost=False, sighting=seen)
+        return seen
+
+    def _learn(self, seen: Sighting, dt_s: float) -> None:
+        """Only from a clear view, or it would come to know whatever hides the subject."""
+        frame, agreement = self.moment.frame, self._agreement
+        crowded = frame.exposed_at_s - self._crowded_s < RECENT_S or any(
+            each.other and share_inside(seen.box, each.box) > CROWDED_SHARE
+            for each in self.moment.neighbours
+        )
+        backed = frame.exposed_at_s - agreement.hit_s < RECENT_S
+        if seen.likeness >= LEARN_LIKENESS[backed] and agreement.doubt <= 1 and not crowded:
+            self._tracker.learn(frame.image, seen.box, dt_s)
+            self._memory.learn(frame, seen, self.moment.found)
+
+    def _confirm(self, then: Moment, seen: Sighting, found: Found) -> bool:
         """Whether a detection agrees with the sighting. All others are then someone else."""
-        then_s = then.frame.exposed_at_s
-        tight = self._anchor.tight(seen.box)
+        then_s, tight = then.frame.exposed_at_s, self._anchor.tight(seen.box)
         same = [pair for pair in found if _same(pair[0].box, seen.box, self.aerial)]
         self._agreement.check(then_s, bool(same), seen.likeness)
         if not same:
             return False
+        kin = family(self.label)
         own, self.track = max(
-            same,
-            key=lambda pair: (
-                pair[0].box.iou(tight) + 0.3 * (family(pair[0].label) == family(self.label))
-            ),
+            same, key=lambda p: p[0].box.iou(tight) + 0.3 * (family(p[0].label) == kin)
         )
         self._source = "detector"
         self._anchor.vote(own)
         if self.track:
-            self.track.apart = 0
+            self.track.apart = min(self.track.apart - 1, 8)
         rest = [(each.box, track) for each, track in found if track and track is not self.track]
         if any(
-            family(track.label) == family(own.label) and share_inside(seen.box, box) > OVER
+            family(track.label) == family(own.label) and share_inside(seen.box, box) > CROWDED_SHARE
             for box, track in rest
         ):
             self._crowded_s = then_s
-        elif family(own.label) == family(self.label) or self.label != "bike":
+        elif own.label == "bike" or self.label != "bike":  # a rider alone is not the bike's size
             self._anchor.update(seen.box, own.box, then_s)
-            if not self.aerial:
-                self.filter.w *= (own.box.w / seen.box.w) ** (PULL * own.score)
-                self.filter.h *= (own.box.h / seen.box.h) ** (PULL * own.score)
-        if seen.likeness > LEARN_LOOK:
-            strangers = []
-            for box, track in rest:
-                if box.intersection(seen.box).area < 0.2 * min(box.area, seen.box.area):
-                    track.apart += 1
-                    if track.apart % 8 == 1:
-                        strangers.append(self._framed(box, then.expected))
-            for look in self._looks.describe(then.frame.image, strangers[:4]) if strangers else ():
-                self._identity.learn_other(look, then_s)
+            if self._tight or not self.aerial:
+                pull = SIZE_PULL * own.score
+                self._course.stretch(
+                    (own.box.w / seen.box.w) ** pull, (own.box.h / seen.box.h) ** pull
+                )
+        if seen.odds > SURE_ODDS:
+            self._set_apart(then.frame, seen.box, rest)
         return True
 
-    def _convinced(
-        self, found: Sequence[Sighting], late_s: float = 0.0, drift: Array | None = None
-    ) -> bool:
-        """Adds to the evidence for one place. Two places that fit alike add nothing."""
-        if not found or found[0].odds < -2:
-            return False
-        best = found[0]
-        rival = max((each.odds for each in found if each.box.iou(best.box) < 0.1), default=0.0)
-        place = BoxFilter.at(best.box, AGILITY[self.aerial])
-        if drift is not None:
-            place.predict(late_s, drift)
-        if self._hunch and self._hunch.filter.sigmas(place.box, 0.3) < 3:
-            self._hunch.filter.update(place.box, NOISE, 0.5)
-        else:
-            self._hunch = Hunch(place)
-        gain = best.odds - RIVAL * max(rival, 0)
-        self._hunch.odds = max(self._hunch.odds + min(gain, 0.6 * REFIND), 0)
-        return self._hunch.odds >= REFIND
-
-    def _take(self, then: Moment, seen: Sighting, source: Source, size_gain: float) -> None:
-        self.filter = copy(then.expected)
-        if self.moment.lost:
-            self.filter = BoxFilter.at(seen.box, self.filter.agility)
-            self._agreement.doubt = 0.0
-        elif self.filter.sigmas(seen.box, NOISE) > 5:
-            box = Box.around(*seen.box.centre, self.filter.w, self.filter.h)
-            self.filter = BoxFilter.at(box, self.filter.agility)
-        trust = clamp(seen.likeness / 0.7, 0.2, 1)
-        if self._crowded(seen.box):
-            size_gain *= CROWDED_GAIN
-        self.filter.update(seen.box, NOISE / trust**2, size_gain * trust * seen.score)
-        whole = frame_box(then.frame.image)
-        self.filter.w = clamp(self.filter.w, SMALLEST_PX, whole.w)
-        self.filter.h = clamp(self.filter.h, SMALLEST_PX, whole.h)
-        self._box = Box.around(*seen.box.centre, self.filter.w, self.filter.h)
-        self._source, self.seen_s, self._hunch = source, self.moment.frame.exposed_at_s, None
-        self.moment = replace(self.moment, lost=False, sighting=replace(seen, box=self._box))
-
-    def _crowded(self, box: Box) -> bool:
-        return self.moment.frame.exposed_at_s - self._crowded_s < 0.25 or any(
-            each.other and share_inside(box, each.box) > OVER for each in self.moment.neighbours
-        )
-
-    def _learn(self, found: Sequence[Sighting], dt_s: float) -> None:
-        """Learns only from a clear view, or it would come to know whatever hides the subject."""
-        seen, image, now_s = found[0], self.moment.frame.image, self.moment.frame.exposed_at_s
-        if (
-            seen.likeness < LEARN_LOOK
-            or self._agreement.doubt > LEARN_DOUBT
-            or self._crowded(seen.box)
-        ):
-            return
-        self._tracker.learn(image, self._box, dt_s)
-        if now_s - self._learnt_s < LEARN_EVERY_S:
-            return
-        self._learnt_s = now_s
-        self._identity.learn_own(seen.look, now_s)
-        self._identity.learn_other(self._looks.describe(image, [self._beside()])[0], now_s)
-        for other in found:
-            if other.box.iou(seen.box) < 0.1 and other.likeness < seen.likeness - MARGIN:
-                self._identity.learn_other(other.look, now_s)
-
-    def _weigh(self, moment: Moment, matches: Sequence[Match], detected: bool) -> list[Sighting]:
-        """The likeliest first."""
-        image = moment.frame.image
-        matches = [match for match in matches if share_inside(match.box, frame_box(image)) > 0.4]
-        if not matches:
-            return []
-        looks = self._looks.describe(image, [match.box for match in matches])
-        likenesses = (self._identity.scores(looks) @ (FRESH, 1 - FRESH)).tolist()
-        doubt = self._agreement.doubt
-        found = [
-            Sighting(*match, look, likeness, log_odds(moment, match, likeness, detected, doubt))
-            for match, look, likeness in zip(matches, looks, likenesses, strict=True)
-        ]
-        return sorted(found, key=lambda each: -each.odds)
-
-    def _beside(self) -> Box:
-        """A piece of the background next to the subject, in another direction each time."""
-        self._turn += 1
-        across, down = math.cos(2.4 * self._turn), math.sin(2.4 * self._turn)
-        reach, (x, y, w, h) = 1.1 / max(abs(across), abs(down)), self._box
-        return Box(x + reach * w * across, y + reach * h * down, w, h)
-
-    def _framed(self, detected: Box, expected: BoxFilter) -> Box:
-        """A detection, with the margin that the tracker leaves around the subject."""
-        tight = self._anchor.tight(expected.box)
-        if not self.aerial:
-            return detected
-        return Box.around(
-            *detected.centre, detected.w * expected.w / tight.w, detected.h * expected.h / tight.h
-        )
+    def _set_apart(self, frame: Frame, own: Box, rest: Sequence[tuple[Box, Track]]) -> None:
+        strangers = []
+        for box, track in rest:
+            if box.intersection(own).area < 0.2 * min(box.area, own.area):
+                track.apart = max(track.apart, 0) + 1
+                if track.apart % 8 == 1:
+                    strangers.append(self._framed(box))
+        self._memory.learn_others(frame, strangers[:4])
 
 
 def _same(a: Box, b: Box, aerial: bool) -> bool:

@@ -31,6 +31,9 @@ def command(
     ] = None,
     out: Annotated[Path | None, Option(metavar="FILE.csv", help="Write the boxes.")] = None,
     video: Annotated[Path | None, Option(metavar="FILE.mp4", help="Write it, annotated.")] = None,
+    dataset: Annotated[
+        Path | None, Option(metavar="DIR", help="Keep the tracked frames for `skytrack train`.")
+    ] = None,
     threads: Annotated[int | None, Option(metavar="N", help="Threads for each network.")] = None,
     config: Config = None,
     assignments: Assignments = None,
@@ -44,9 +47,12 @@ def command(
     from skytrack.runtimes.playback import Choice, Playback
     from skytrack.runtimes.store import missing_weights_notice
     from skytrack.settings import load_settings
+    from skytrack.training.recording import dataset_writer
 
     if sum((box is not None, select is not None, pick, everyone)) > 1:
         raise UserError("give only one of --box, --select, --pick and --all")
+    if dataset and everyone:
+        raise UserError("--dataset needs one subject, so it does not go with --all")
     if detections and not everyone:
         raise UserError("--detections goes with --all")
     given = {
@@ -69,10 +75,11 @@ def command(
     else:
         first = None if box is None else tracking.parse_box(box)
         runner = Playback(settings, Choice(first, select, start))
+    stills = dataset_writer(dataset, settings.subject.label) if dataset else None
     header, rows = ("", mot_lines) if everyone else (tracking.HEADER, tracking.subject_rows)
     with progress_bar() as progress:
         scenes = runner.scenes(progress.track(frames, total, description="Tracking"))
-        count, locked = tracking.write(scenes, header, rows, out, video)
+        count, locked = tracking.write(scenes, header, rows, out, video, stills)
 
     cpu_ms = 1000 * runner.cpu_s / max(runner.tracked, 1)
     summary = {"frames": count, "cpu_ms_per_frame": round(cpu_ms, 3)}

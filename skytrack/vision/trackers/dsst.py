@@ -9,35 +9,18 @@ from scipy import fft
 
 from skytrack.geometry import Box, Image
 from skytrack.vision.crops import crop, scaled
+from skytrack.vision.features import BINS, colour_bins, features
 from skytrack.vision.trackers import Floats, Match
 
 CELLS = 32
 CELL_PX = 2
 CONTEXT = 2.5
-ORIENTATIONS = 8
 SCALES = 1.04 ** np.arange(-8, 9)
 SCALE_PATCH_PX = 16
 MEMORY_S = 1.5
 REGULARISER = 0.01
 # The correlation peak of a subject in plain view is about this high.
 GOOD_PEAK = 0.5
-
-
-def features(patch: Image, cell_px: int) -> Floats:
-    """Channels×rows×columns: histograms of gradient orientation, brightness and two of colour."""
-    rows, columns = patch.shape[0] // cell_px, patch.shape[1] // cell_px
-    colour = cv2.cvtColor(patch, cv2.COLOR_BGR2YCrCb)
-    grey = colour[..., 0].astype(np.float32)
-    along_x = cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1)
-    strength, angle = cv2.cartToPolar(along_x, cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1))
-    strength = cv2.divide(strength, cv2.blur(strength, (9, 9)) + 6)
-    bins = (angle * (ORIENTATIONS / math.tau) + 0.5).astype(np.uint8) % ORIENTATIONS
-    planes = (bins == np.arange(ORIENTATIONS, dtype=np.uint8)[:, None, None]) * strength
-    stack = planes.reshape(-1, patch.shape[1])
-    cells = cv2.resize(stack, (columns, rows * ORIENTATIONS), interpolation=cv2.INTER_AREA)
-    tones = cv2.resize(colour, (columns, rows), interpolation=cv2.INTER_AREA).astype(np.float32)
-    tones -= np.array(cv2.mean(tones)[:3], np.float32)
-    return np.concatenate((cells.reshape(-1, rows, columns), tones.transpose(2, 0, 1) / 64))
 
 
 class CorrelationFilter:
@@ -73,39 +56,87 @@ def peak_offset(line: Floats, index: int) -> float:
     return index - len(line) // 2 + (float((before - after) / (2 * bend)) if bend < 0 else 0.0)
 
 
+class ColourMap:
+    """How much each colour speaks for the subject and against its surroundings, as in Staple."""
+
+    def __init__(self) -> None:
+        self._inside = self._outside = np.zeros(BINS)
+
+    def learn(self, patch: Image, box_px: tuple[int, int], rate: float) -> None:
+        bins = colour_bins(patch)
+        left, top = ((len(bins) - round(CORE * side)) // 2 for side in box_px)
+        inside = np.bincount(bins[top:-top, left:-left].ravel(), None, BINS)
+        left, top = ((len(bins) - side) // 2 for side in box_px)
+        outside = np.bincount(bins.ravel(), None, BINS) - np.bincount(
+            bins[top:-top, left:-left].ravel(), None, BINS
+        )
+        self._inside = (1 - rate) * self._inside + rate * inside / inside.sum()
+        self._outside = (1 - rate) * self._outside + rate * outside / outside.sum()
+
+    def respond(self, patch: Image, box_px: tuple[int, int]) -> Floats:
+        belief = (self._inside / (self._inside + self._outside + 1e-3)).astype(np.float32)
+        means = cv2.blur(belief.take(colour_bins(patch)), box_px)
+        return np.asarray(means[::CELL_PX, ::CELL_PX], np.float32)
+
+
+CORE, COLOUR_SHARE, SQUARE, SIGMA, COLOUR_S, SCALE_GAIN = 0.8, 0.3, 0.5, 12, 1.0, 1.0
+
+
+class Correlator:
+    """DSST's filter for the subject's place, beside a colour map. It keeps the size as it is."""
+
+    size_gain = 0.0
+
+    def start(self, image: Image, box: Box) -> None:
+        stretch = (box.h / box.w) ** (SQUARE / 2)
+        self._context = max(CONTEXT * stretch, 1.6), max(CONTEXT / stretch, 1.6)
+        across, down = (max(round(CELLS * CELL_PX / each), 4) for each in self._context)
+        self._box_px = across, down
+        self._shape = CorrelationFilter((CELLS, CELLS), CELLS / CONTEXT / SIGMA)
+        self._colour = ColourMap()
+        self.learn(image, box, math.inf)
+
+    def learn(self, image: Image, box: Box, dt_s: float) -> None:
+        patch = crop(image, self._around(box), (CELLS * CELL_PX,) * 2)
+        self._shape.learn(features(patch, CELL_PX), 1 - math.exp(-dt_s / MEMORY_S))
+        self._colour.learn(patch, self._box_px, 1 - math.exp(-dt_s / COLOUR_S))
+
+    def search(self, image: Image, expected: Box) -> list[Match]:
+        region = self._around(expected)
+        patch = crop(image, region, (CELLS * CELL_PX,) * 2)
+        response = (1 - COLOUR_SHARE) * self._shape.respond(features(patch, CELL_PX))
+        response += COLOUR_SHARE * self._colour.respond(patch, self._box_px)
+        _, peak, _, (column, row) = cv2.minMaxLoc(response)
+        x = expected.x + peak_offset(response[row], column) * region.w / CELLS
+        y = expected.y + peak_offset(response[:, column], row) * region.h / CELLS
+        return [Match(expected._replace(x=x, y=y), min(peak / GOOD_PEAK, 1.0))]
+
+    def _around(self, box: Box) -> Box:
+        return Box.around(*box.centre, box.w * self._context[0], box.h * self._context[1])
+
+
 class Dsst:
     """One filter finds the subject's place, and a second, over a row of scales, its size."""
 
     size_gain = 1.0
 
     def __init__(self) -> None:
-        self._place = CorrelationFilter((CELLS, CELLS), CELLS / CONTEXT / 12)
+        self._place = Correlator()
         self._scale = CorrelationFilter((len(SCALES),), 1.0)
 
     def start(self, image: Image, box: Box) -> None:
-        self._learn(image, box, 1.0)
+        self._place.start(image, box)
+        self._scale.learn(_pyramid(image, box), 1.0)
 
     def learn(self, image: Image, box: Box, dt_s: float) -> None:
-        self._learn(image, box, 1 - math.exp(-dt_s / MEMORY_S))
+        self._place.learn(image, box, dt_s)
+        self._scale.learn(_pyramid(image, box), 1 - math.exp(-dt_s / MEMORY_S))
 
     def search(self, image: Image, expected: Box) -> list[Match]:
-        response = self._place.respond(_surroundings(image, expected))
-        _, peak, _, (column, row) = cv2.minMaxLoc(response)
-        x, y = expected.centre
-        x += peak_offset(response[row], column) * expected.w * CONTEXT / CELLS
-        y += peak_offset(response[:, column], row) * expected.h * CONTEXT / CELLS
-        box = Box.around(x, y, expected.w, expected.h)
+        ((box, score),) = self._place.search(image, expected)
         by_scale = self._scale.respond(_pyramid(image, box))
         growth = (SCALES[1] / SCALES[0]) ** peak_offset(by_scale, int(by_scale.argmax()))
-        return [Match(scaled(box, float(growth)), min(peak / GOOD_PEAK, 1.0))]
-
-    def _learn(self, image: Image, box: Box, rate: float) -> None:
-        self._place.learn(_surroundings(image, box), rate)
-        self._scale.learn(_pyramid(image, box), rate)
-
-
-def _surroundings(image: Image, box: Box) -> Floats:
-    return features(crop(image, scaled(box, CONTEXT), (CELLS * CELL_PX,) * 2), CELL_PX)
+        return [Match(scaled(box, float(growth)), score)]
 
 
 def _pyramid(image: Image, box: Box) -> Floats:
