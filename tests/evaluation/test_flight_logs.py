@@ -128,3 +128,18 @@ def test_range_is_scored_against_the_subjects_own_track(flown, tmp_path):
     farther = write_report(log, out, track, -3600)
     bias_m = farther["ground_range_error_median_m"] - true["ground_range_error_median_m"]
     assert bias_m == pytest.approx(-3, abs=0.3)
+
+
+def test_the_log_of_a_killed_service_replays_up_to_its_last_second(skytrack, tmp_path):
+    (tmp_path / "kill.yaml").write_text(
+        "duration_s: 4.5\ncamera: {width: 320, height: 180, rate_hz: 15}\n"
+        "settings: {subject: {class: person}}\nfaults: [{at_s: 4, kind: kill, for_s: 9}]"
+    )
+    skytrack("sim", "kill.yaml", "--realtime", "--out", ".")
+    result = skytrack("replay", "flight.mcap", "--json")
+    assert "cut off" in result.stderr
+    assert json.loads(result.stdout)["differences"] == 0
+    steps = list(FlightLog(tmp_path / "flight.mcap"))
+    reports = ((step.now_s, event) for step in steps for event in step.inputs.events)
+    switched_s = next(now_s for now_s, event in reports if event.type == "mode" and event.wanted)
+    assert steps[-1].now_s - switched_s > 3
