@@ -77,7 +77,8 @@ class Transmitter:
 
         if scene.lock:
             reach_px = min(reach_px, off_centre_px(scene.lock.box))
-        central = [c for c in scene.candidates if off_centre_px(c.box) < reach_px]
+        # The pilot sees no boxes, so only what the detector is sure of is offered.
+        central = [c for c in scene.candidates if c.confirmed and off_centre_px(c.box) < reach_px]
         if central:
             chosen = min(central, key=lambda candidate: off_centre_px(candidate.box))
             self._selected_s = now_s

@@ -8,7 +8,7 @@ from skytrack.messages.flight import Adjust, Decision, Inputs, Order, State, Tel
 from skytrack.messages.vision import Candidate, Lock, Scene, Selection
 from skytrack.settings.station import RcSettings
 
-CENTRE, NEAR, EDGE = (Box.around(x, 360, 40, 40) for x in (650, 800, 1200))
+DOUBTFUL, CENTRE, NEAR, EDGE = (Box.around(x, 360, 40, 40) for x in (640, 650, 800, 1200))
 
 
 @pytest.fixture
@@ -21,7 +21,9 @@ def radio():
         radio.now_s += wait_s
         channels = (1500, 1500, 1500, 1500, switch, knob, film)
         telemetry = Telemetry(0, ZERO, ZERO, (1, 0, 0, 0), rc_live=live, rc_channels_us=channels)
-        candidates = tuple(Candidate(n, box, "person", 0.9) for n, box in enumerate(boxes))
+        candidates = tuple(
+            Candidate(n, box, "person", 0.9, box != DOUBTFUL) for n, box in enumerate(boxes)
+        )
         scene = Scene(
             9, radio.now_s, (1280, 720), None, lock and Lock(lock, "tracker", 1), candidates
         )
@@ -46,7 +48,7 @@ def test_one_flip_selects_the_most_central_and_a_later_one_follows(radio):
 
 def test_nothing_at_the_centre_selects_nothing(radio):
     radio.step()
-    radio.step(2000, boxes=[EDGE])
+    radio.step(2000, boxes=[EDGE, DOUBTFUL])
     assert not radio.sent
     assert "nothing at the centre" in radio.told[0].text
 
