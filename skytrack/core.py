@@ -1,6 +1,7 @@
 """The Follower: estimate, supervisor, law, gate. It reads no clock, socket or file."""
 
 import math
+from dataclasses import replace
 
 from skytrack.geometry import along, clamp, level, ned, unit
 from skytrack.guidance.planner import Moment, Planner, aim_at
@@ -169,10 +170,16 @@ class Follower:
 
 
 def _usable(now_s: float, aircraft: Telemetry | None) -> Telemetry | None:
+    """Carried forward to now; or None if it is stale or unsound."""
     if not aircraft or not abs(now_s - aircraft.time_s) <= STALE_S:
         return None
     numbers = *aircraft.position_ned_m, *aircraft.velocity_ned_mps, *aircraft.attitude
-    return aircraft if sum(map(abs, (*numbers, *aircraft.home_ned_m))) < gate.LARGEST else None
+    if not sum(map(abs, (*numbers, *aircraft.home_ned_m))) < gate.LARGEST:
+        return None
+    (north, east, down), (v_north, v_east, v_down) = numbers[:3], numbers[3:6]
+    age_s = now_s - aircraft.time_s
+    position = north + v_north * age_s, east + v_east * age_s, down + v_down * age_s
+    return replace(aircraft, position_ned_m=position)
 
 
 def _within(

@@ -26,7 +26,7 @@ class Kind:
     @property
     def vertical_agility(self) -> float:
         """As a share of its level agility. The ground holds a subject's height steady."""
-        return 0.3 if self.aerial else 0.003
+        return 0.08 if self.aerial else 0.003
 
 
 KINDS: dict[Label, Kind] = {
@@ -35,8 +35,8 @@ KINDS: dict[Label, Kind] = {
     "airplane": Kind(True, 1.4, 0.5, 3.0, outline_sigma=0.15),
     "helicopter": Kind(True, 1.0, 0.3, 2.0),
     "bird": Kind(True, 0.8, 0.2, 2.2, outline_sigma=0.3),
-    "person": Kind(False, 1.7, 0.9, 2.1, 0.22, 0.05),
-    "bike": Kind(False, 1.7, 1.0, 2.1, 0.7, 0.1, 0.06, 0.5),
+    "person": Kind(False, 1.7, 0.9, 2.1, 0.22, 0.05, 0.12),
+    "bike": Kind(False, 1.7, 1.0, 2.1, 0.7, 0.1, 0.12, 0.7),
     "car": Kind(False, 1.5, 1.1, 2.1, 2.4, 1.5, 0.15, 0.5),
     "truck": Kind(False, 3.0, 1.8, 4.2, 2.4, 1.3, 0.15, 0.3),
     "boat": Kind(False, 2.0, 0.8, 6.0, 2.5, 1.2, 0.2, 0.15),

@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 from skytrack.errors import UserError
 from skytrack.geometry import Pose
 from skytrack.messages.vision import Detections, DetectRequest, Frame, Scene, Selection
+from skytrack.runtimes.known_picture import check_detector
 from skytrack.runtimes.pipeline import load_vision
 from skytrack.settings import Settings
 from skytrack.vision.stereo import seen_in_stereo
@@ -55,6 +56,8 @@ class Eyes:
         self.listeners: list[Callable[[Frame, Scene], None]] = []
         self.problem = ""  # of the detector
         self._vision, self.detector = load_vision(settings)
+        self._check = partial(check_detector, self.detector, settings.subject.label)
+        self.known_picture = self._check()
         self._baseline_m = settings.camera.stereo_baseline_m
         self._answers: deque[Detections] = deque()
         self._selections: deque[Selection] = deque(maxlen=16)
@@ -97,4 +100,6 @@ class Eyes:
             if str(error) != self.problem:
                 log.error("detector: %s", error)
             answer, self.problem = Detections(request.frame.index, (), ()), str(error)
+        if self.known_picture.verdict == "blocks" and not self.problem:
+            self.known_picture = self._check()  # a ground computer may have started late
         self._answers.append(answer)

@@ -134,9 +134,9 @@ class Service:
         if self.camera:
             status = self.camera.status()
             yield from preflight.camera_findings(status.rate_hz, status.delay_s, status.problem)
-        yield from preflight.model_findings(
-            self.settings, self.eyes.detector.labels, self.eyes.problem
-        )
+        eyes = self.eyes
+        finds_people = "person" in eyes.detector.labels
+        yield from preflight.model_findings(eyes.known_picture, eyes.problem, finds_people)
         folder = self.settings.recorder.folder
         existing = next(each for each in (folder, *folder.parents) if each.exists())
         yield preflight.disk_finding(shutil.disk_usage(existing).free / 1e9, str(folder))

@@ -87,6 +87,14 @@ def in_real_time(
         return truth
 
 
+def write_results(truth: Truth, out: Path) -> None:
+    from skytrack.evaluation.flight_report import write_report
+
+    truth.write_csv(out / "truth.csv")
+    if (out / "flight.mcap").exists():
+        write_report(out / "flight.mcap", out / "report.html")
+
+
 def as_campaign(plan: campaign.Plan, seeds: Sequence[int], cluster: str | None) -> dict[str, Any]:
     flights = [plan.flight(seed) for seed in seeds]
     with campaign.workers(cluster) as pool, progress_bar() as bar:

@@ -129,7 +129,7 @@ class Planner:
         """How far above or below the camera's axis the subject's centre may be."""
         assert subject.sight
         lens = subject.sight.pose.lens
-        half_rad = math.atan(lens.height / 2 / lens.fy) - subject.sight.height_rad / 2
+        half_rad = math.atan(lens.height / 2 / lens.fy) - subject.sight.height_rad / 4
         return max(half_rad - FRAME_MARGIN_RAD, 0.02)
 
     def _radius_in_view_m(self, subject: Subject, height_m: float) -> float:

@@ -11,7 +11,7 @@ from skytrack.guidance.subject import Motion
 from skytrack.messages.flight import Setpoint, Telemetry
 from skytrack.settings import Settings
 
-FRAME_MARGIN_RAD = math.radians(5)
+FRAME_MARGIN_RAD = math.radians(2)
 LEAST_PUSH_MPS2 = 0.7  # framing may slow a change of speed, but never forbid it
 TIGHT_M = 12.0
 LEAN_MEMORY_S = 1.5

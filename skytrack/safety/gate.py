@@ -107,6 +107,7 @@ def _is_sound(wish: Setpoint, situation: Situation) -> bool:
     ]
     for hazard in situation.hazards:
         numbers += *hazard.near_ned_m, *hazard.likely_ned_m, *hazard.velocity_ned_mps
+        numbers.append(hazard.separation_m)
     fresh = abs(situation.now_s - aircraft.time_s) <= STALE_S and 0 <= situation.step_s <= STALE_S
     able = aircraft.position_valid and aircraft.braking_mps2 > 0.1
     return fresh and able and sum(map(abs, numbers)) < LARGEST

@@ -137,13 +137,9 @@ def gimbal_finding(reporting: bool) -> Finding:
     return judged("gimbal", reporting, detail, "Check gimbal.kind, gimbal.url and the wiring.")
 
 
-def model_findings(settings: Settings, labels: frozenset[str], problem: str) -> Iterator[Finding]:
-    label, pull = settings.subject.label, "Run `skytrack models pull`, or give --models DIR."
-    if problem:
-        yield Finding("model", "blocks", problem, "Check the detector settings and its runtime.")
-    else:
-        finds = label in labels
-        detail = f"finds the class {label}" if finds else f"no detector for the class {label}"
-        yield judged("model", finds, detail, pull, "warning")
-    detail = "detected and kept clear of" if "person" in labels else "not detected, so not avoided"
-    yield judged("bystanders", "person" in labels, detail, pull, "warning")
+def model_findings(known_picture: Finding, problem: str, finds_people: bool) -> Iterator[Finding]:
+    remedy = "Check the detector's settings and its runtime."
+    yield Finding("detector", "blocks", problem, remedy) if problem else known_picture
+    detail = "detected and kept clear of" if finds_people else "not detected, so not avoided"
+    remedy = "Run `skytrack models pull`, or give --models DIR."
+    yield judged("bystanders", finds_people, detail, remedy, "warning")

@@ -106,7 +106,7 @@ class GainSettings(Section):
     """The share of the subject's acceleration that it copies."""
     navigation: float = Field(3.0, ge=0.5, le=10)
     """The constant of proportional navigation."""
-    yaw: tuple[float, float, float] = (3.5, 0.3, 1.0)
+    yaw: tuple[float, float, float] = (6.0, 0.3, 1.5)
     """P, I and D on the bearing error, in radians."""
     climb: tuple[float, float, float] = (1.5, 0.1, 0.3)
     """P, I and D on the height error, in metres."""

@@ -88,7 +88,7 @@ def command(
             truth = simulation.in_lockstep(plan.flight(seed), out)
         result = truth.scores().as_dict()
         if out:
-            truth.write_csv(out / "truth.csv")
+            simulation.write_results(truth, out)
     if as_json:
         print(json.dumps({"scenario": scenario, "seed": seed, **result}))
     else:

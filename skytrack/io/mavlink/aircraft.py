@@ -11,7 +11,7 @@ from skytrack.messages.flight import BRAKING_MPS2, STALE_S, Telemetry
 JUMP_M = 0.5  # more than this off the integrated velocity, in one sample, is a reset
 JUMP_RAD = math.radians(10)
 STATUS_STALE_S = 3.0
-POSE_REACH_S = 0.15
+POSE_REACH_S = 0.07
 # The same bits in PX4's ESTIMATOR_STATUS and ArduPilot's EKF_STATUS_REPORT.
 NAVIGABLE = mav.ESTIMATOR_VELOCITY_HORIZ | mav.ESTIMATOR_VELOCITY_VERT | mav.ESTIMATOR_POS_HORIZ_REL
 

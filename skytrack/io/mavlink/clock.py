@@ -1,30 +1,32 @@
 """Relates the autopilot's clock to ours."""
 
 import math
+from collections import deque
 
-# How fast a measured offset loses its worth. Crystals drift less, but a simulator's clock slips.
-DRIFT = 0.02
-ONE_WAY_DRIFT = 0.002
+DRIFT = 0.01  # how fast the clocks may part. Crystals drift less, but a simulator's clock slips
 
 
 class Clock:
-    """`offset_s` is our time minus the autopilot's."""
+    """The quickest message bounds the offset from above, and TIMESYNC tells how quick that is."""
 
     def __init__(self) -> None:
-        self.offset_s = math.inf
+        self._most_s, self._heard_s = math.inf, 0.0
+        self._trips_s: deque[float] = deque(maxlen=40)
         self.round_trip_s: float | None = None
-        self._set_at_s = 0.0
 
-    def round_trip(self, sent_s: float, remote_s: float, now_s: float) -> None:
-        """Takes a TIMESYNC reply, if it was quicker than the last one taken, allowing for age."""
-        took_s = now_s - sent_s
-        best_s = math.inf if self.round_trip_s is None else self.round_trip_s
-        if 0 <= took_s <= best_s + 2 * DRIFT * (now_s - self._set_at_s):
-            self.offset_s = now_s - took_s / 2 - remote_s
-            self.round_trip_s, self._set_at_s = took_s, now_s
+    @property
+    def offset_s(self) -> float:
+        """Our time minus the autopilot's."""
+        return self._most_s - (self.round_trip_s or 0.0) / 2
 
     def one_way(self, remote_s: float, now_s: float) -> None:
-        """A message cannot arrive before it was sent. Without TIMESYNC, that is all we know."""
-        slack_s = ONE_WAY_DRIFT * (now_s - self._set_at_s) if self.round_trip_s is None else 0.0
-        if now_s - remote_s < self.offset_s + slack_s:
-            self.offset_s, self._set_at_s = now_s - remote_s, now_s
+        """A message cannot arrive before it was sent."""
+        self._most_s = min(self._most_s + DRIFT * (now_s - self._heard_s), now_s - remote_s)
+        self._heard_s = now_s
+
+    def round_trip(self, sent_s: float, remote_s: float, now_s: float) -> None:
+        """Nor can a request be answered before it was made."""
+        self._trips_s.append(now_s - sent_s)
+        self.round_trip_s = min(self._trips_s)
+        self.one_way(remote_s, now_s)
+        self._most_s = max(self._most_s, sent_s - remote_s + self.round_trip_s / 2)
