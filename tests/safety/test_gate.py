@@ -1,0 +1,344 @@
+"""Both sides of each limit, and then any input at all."""
+
+import math
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from skytrack.messages.flight import Hazard, Setpoint, Telemetry
+from skytrack.safety.gate import Situation, admit
+from skytrack.safety.separation import least_radius_m
+from skytrack.settings.flight import LimitSettings
+
+LIMITS = LimitSettings()
+STILL = (0.0, 0.0, 0.0)
+HOME = (30.0, -20.0, 2.0)  # not the origin, so that a slip of sign shows
+
+
+def near(*values):
+    return pytest.approx(values, abs=2e-3)
+
+
+def place(north=0.0, east=0.0, up=15.0):
+    return HOME[0] + north, HOME[1] + east, HOME[2] - up
+
+
+def gate(
+    velocity, at=None, moving=STILL, hazards=(), last=None, ground_up=0.0, limits=LIMITS, **rest
+):
+    aircraft = Telemetry(10.0, at or place(), moving, (1, 0, 0, 0), home_ned_m=HOME)
+    situation = Situation(
+        10.0, 0.02, aircraft, hazards, HOME[2] - ground_up, Setpoint(last or velocity)
+    )
+    wish = Setpoint(velocity, rest.pop("push", STILL), rest.pop("yaw", 0.0))
+    situation = replace(situation, aircraft=replace(aircraft, **rest.pop("aircraft", {})), **rest)
+    return admit(wish, situation, limits)
+
+
+def velocity_and_cuts(*arguments, **keywords):
+    setpoint, cuts = gate(*arguments, **keywords)
+    return setpoint.velocity_ned_mps, cuts
+
+
+def hazard(north, east=0.0, up=15.0, velocity=STILL, separation=5.0, likely=None):
+    return Hazard(place(north, east, up), likely or place(north, east, up), separation, velocity)
+
+
+def test_a_wish_inside_every_limit_is_left_alone():
+    wish = Setpoint((3.0, -2.0, 0.5), (1.0, 2.0, 0.0), 0.4)
+    assert gate(wish.velocity_ned_mps, push=wish.acceleration_ned_mps2, yaw=0.4) == (wish, ())
+
+
+@pytest.mark.parametrize(
+    ("wish", "sent", "cuts"),
+    [
+        ((3, 4, 0), (3, 4, 0), ()),
+        ((3.003, 4.004, 0), (3, 4, 0), ("speed",)),
+        ((30, 40, 0), (3, 4, 0), ("speed",)),
+        ((0, 0, -9), (0, 0, -2.5), ()),
+        ((0, 0, 9), (0, 0, 1.2), ()),
+        ((9, 0, -2), (math.sqrt(21), 0, -2), ("speed",)),
+    ],
+)
+def test_speed(wish, sent, cuts):
+    assert velocity_and_cuts(wish) == (near(*sent), cuts)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_low_speed_limit_binds_climb_and_sink(sign):
+    slow = LimitSettings(speed_mps=1)
+    assert velocity_and_cuts((0, 0, 3 * sign), limits=slow)[0] == near(0, 0, 0.7 * sign)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_acceleration_and_yaw_rate(sign):
+    setpoint, cuts = gate((4 * sign, 1, sign), last=(sign, 1, 0.2), yaw=9 * sign, push=(1, 0, 0))
+    assert setpoint.velocity_ned_mps == near(1.08 * sign, 1, 0.2 + 0.08 * sign)
+    assert (setpoint.yaw_rate_radps, cuts) == (sign * math.pi / 2, ("acceleration",))
+    assert setpoint.acceleration_ned_mps2 == STILL
+
+
+def test_feed_forward_is_level_and_bounded():
+    assert gate((1, 0, 0), push=(30, 40, 5))[0].acceleration_ned_mps2 == near(2.4, 3.2, 0)
+
+
+@pytest.mark.parametrize(
+    ("up", "sinking", "sent", "cuts"),
+    [
+        (6.0, 0, 1.0, ()),
+        (4.75, 0, 0.5, ()),
+        (5.15, 1, 0.5, ()),
+        (4.75, -1, 0.5, ()),
+        (4.33, 0, -0.1, ("floor",)),
+        (4.0, 0, -0.5, ("floor",)),
+    ],
+)
+@pytest.mark.parametrize("ground_up", [0, 7])
+def test_floor(up, sinking, sent, cuts, ground_up):
+    setpoint, made = gate(
+        (2, 0, 1), place(up=up + ground_up), (0, 0, sinking), ground_up=ground_up, push=(1, 0, 0)
+    )
+    assert (setpoint.velocity_ned_mps, made) == (near(2, 0, sent), cuts)
+    assert setpoint.acceleration_ned_mps2 == (1, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("up", "sinking", "sent", "cuts"),
+    [
+        (27.0, 0, -2.0, ()),
+        (29.25, 0, -0.5, ()),
+        (28.85, -1, -0.5, ()),
+        (29.25, 1, -0.5, ()),
+        (29.67, 0, 0.1, ("ceiling",)),
+        (30.0, 0, 0.5, ("ceiling",)),
+    ],
+)
+def test_ceiling(up, sinking, sent, cuts):
+    setpoint, made = gate((2, 0, -2), place(up=up), (0, 0, sinking), push=(1, 0, 0))
+    assert (setpoint.velocity_ned_mps, made) == (near(2, 0, sent), cuts)
+    assert setpoint.acceleration_ned_mps2 == (1, 0, 0)
+
+
+def test_moving_away_from_floor_or_ceiling_is_no_cut():
+    assert velocity_and_cuts((0, 0, -1), place(up=4.2)) == (near(0, 0, -1), ())
+    assert velocity_and_cuts((0, 0, 1), place(up=29.8)) == (near(0, 0, 1), ())
+
+
+@pytest.mark.parametrize(
+    ("east", "moving", "sent", "cuts"),
+    [
+        (90.0, 0, 4.0, ()),
+        (97.3, 0, 1.0, ("fence",)),
+        (94.78, 4, 1.0, ("fence",)),  # it needs 2.52 m to stop
+        (97.3, -4, 1.0, ("fence",)),
+        (100.0, 0, -0.5, ("fence",)),
+    ],
+)
+def test_fence_stops_outward_motion_and_leaves_the_rest(east, moving, sent, cuts):
+    assert velocity_and_cuts((2, 4, 0), place(east=east), (0, moving, 0)) == (
+        near(2, sent, 0),
+        cuts,
+    )
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_coming_back_from_the_fence_counts_towards_the_speed_limit(sign):
+    sent, _ = velocity_and_cuts((5 * sign, 0, 0), place(east=99.5))
+    assert sent == near(sign * math.sqrt(24.75), -0.5, 0)
+
+
+@pytest.mark.parametrize(
+    ("at", "sent"),
+    [(place(up=3.9), (0, 0, -0.5)), (place(up=30.1), (0, 0, 0.5)), (place(100.1), (-0.5, 0, 0))],
+)
+def test_outside_a_limit_only_slow_motion_back_passes(at, sent):
+    for wish in ((4, 3, 1), (-4, 0, -2)):
+        velocity, cuts = velocity_and_cuts(wish, at)
+        assert velocity == near(*sent)
+        assert "outside" in cuts
+
+
+def test_the_way_back_keeps_to_a_low_speed_limit():
+    sent, _ = velocity_and_cuts(STILL, place(120, 0, 2), limits=LimitSettings(speed_mps=0.5))
+    assert sent == near(-0.25, 0, -0.25)
+
+
+def test_where_the_ground_rises_to_the_ceiling_it_stops_under_the_ceiling():
+    assert velocity_and_cuts((3, 0, -1), place(up=29.6), ground_up=28)[0] == near(0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("ahead", "moving", "sent", "cuts"),
+    [
+        (30.0, 0, 2.0, ()),
+        (5.65, 0, 1.0, ("separation",)),
+        (8.17, 4, 1.0, ("separation",)),
+        (5.65, -4, 1.0, ("separation",)),
+        (4.95, 0, -1.0, ("separation",)),
+    ],
+)
+def test_separation_from_what_stands_still(ahead, moving, sent, cuts):
+    setpoint, made = gate((2, 1, 0), moving=(moving, 0, 0), hazards=[hazard(ahead)], push=(1, 0, 0))
+    assert (setpoint.velocity_ned_mps, made) == (near(sent, 1, 0), cuts)
+    assert setpoint.acceleration_ned_mps2 == (STILL if cuts else (1, 0, 0))
+
+
+def test_separation_from_what_is_straight_below_or_at_our_very_place():
+    assert velocity_and_cuts((0, 0, 1), hazards=[hazard(0, up=10.05)])[0] == near(0, 0, -1)
+    assert velocity_and_cuts(STILL, hazards=[hazard(0)])[0] == near(0, 0, -2.5)
+
+
+def test_it_can_stop_for_a_receding_subject_that_stops_dead():
+    runner = hazard(3.65, up=11, velocity=(9, 0, 0), likely=place(30, up=-14.5))
+    room_m = 3.65 - math.sqrt(5.3**2 - 4**2)
+    assert velocity_and_cuts((4, 0, 0), hazards=[runner]) == (
+        near(room_m / 0.35, 0, 0),
+        ("separation",),
+    )
+
+
+@pytest.mark.parametrize(("below", "reach"), [(2.9, 9.0), (3.1, 11.0), (-3.1, 9.0)])
+def test_the_run_on_after_a_crash_ends_two_metres_short(below, reach):
+    subject = hazard(9, up=15 - below, velocity=(9, 0, 0), likely=place(11, up=15 - below * 11 / 9))
+    (speed, _, _), cuts = velocity_and_cuts((5, 0, 0), hazards=[subject])
+    assert cuts == ("run-on",)
+    assert 1.2 * speed + speed**2 / 6.6 == pytest.approx(reach - 2)
+
+
+def test_a_subject_that_is_passed_at_a_safe_height_does_not_cap_the_speed():
+    assert velocity_and_cuts((5, 0, 0), hazards=[hazard(6, up=9.6, velocity=(5, 0, 0))])[1] == ()
+
+
+def test_a_remembered_place_is_guarded_along_its_whole_doubt():
+    beside = Hazard(place(-6, 4.95), place(6, 4.95), 5.0)
+    assert velocity_and_cuts(STILL, hazards=[beside])[0] == near(0, -1, 0)
+
+
+def test_between_two_people_it_obeys_both():
+    pair = [hazard(5.3), hazard(-3.18, 4.24)]
+    (north, east, _), _ = velocity_and_cuts((0, 3, 0), hazards=pair)
+    assert north < 0.55
+    assert -0.6 * north + 0.8 * east < 0.01
+
+
+@pytest.mark.parametrize(
+    ("own_up", "its_up", "climbs"),
+    [(15, 15, True), (15, 16.5, False), (28.1, 28.1, False), (27.9, 27.9, True)],
+)
+@pytest.mark.parametrize("side", [1, -1])
+def test_it_gives_way_to_what_it_cannot_outrun(own_up, its_up, climbs, side):
+    charging = hazard(16, side, its_up, velocity=(-7, 0, 0))
+    (_, east, sink), cuts = velocity_and_cuts(STILL, place(up=own_up), hazards=[charging])
+    assert "giving way" in cuts
+    assert east == pytest.approx(-2.5 * side, abs=0.1)
+    assert (sink < -1) == climbs
+
+
+def test_it_does_not_give_way_to_what_will_pass_clear_or_is_slow_or_far():
+    for passing in (
+        hazard(12, 7.1, velocity=(-7, 0, 0)),
+        hazard(7, velocity=(-0.9, 0, 0)),
+        hazard(23, velocity=(-7, 0, 0)),
+    ):
+        assert "giving way" not in velocity_and_cuts(STILL, hazards=[passing])[1]
+
+
+def test_it_gives_way_early_to_what_it_could_outrun_but_for_the_fence():
+    def cuts(north, ahead):
+        charging = hazard(north + ahead, velocity=(-4.5, 0, 0))
+        return velocity_and_cuts((-3, 0, 0), place(north), (-4.5, 0, 0), [charging])[1]
+
+    assert "giving way" not in cuts(0, 7.9)
+    assert "giving way" in cuts(0, 7.7)  # it counts on 3.5 of its 5 m/s
+    assert "giving way" in cuts(-95, 15)
+
+
+def test_floor_and_fence_outrank_separation():
+    overhead = hazard(96, up=7)
+    north, _, sink = velocity_and_cuts(STILL, place(98, up=4.4), hazards=[overhead])[0]
+    assert (north, sink) == near(0, 0)
+
+
+@pytest.mark.parametrize(
+    ("speed", "height", "share"),
+    [(0, 0, 0.5), (2, 1, 0.8), (4, 4.2, 0.84), (5, 2, 0.6), (5, 8, 0.84)],
+)
+def test_at_the_least_radius_the_gate_lets_it_keep_pace(speed, height, share):
+    radius = max(least_radius_m(speed, height, share, 5.0, 8.0), 1.0) + 0.01
+    subject = hazard(
+        radius * share,
+        up=15 - height * share,
+        velocity=(speed, 0, 0),
+        likely=place(radius, up=15 - height),
+    )
+    assert velocity_and_cuts((speed, 0, 0), moving=(speed, 0, 0), hazards=[subject])[1] == ()
+
+
+@pytest.mark.parametrize(
+    ("change", "sound"),
+    [
+        ({"now_s": 10.5}, True),
+        ({"now_s": 10.51}, False),
+        ({"now_s": 9.49}, False),
+        ({"step_s": 0.0}, True),
+        ({"step_s": -0.01}, False),
+        ({"step_s": 0.5}, True),
+        ({"step_s": 0.51}, False),
+        ({"aircraft": {"position_valid": False}}, False),
+        ({"aircraft": {"braking_mps2": 0.1}}, False),
+        ({"aircraft": {"braking_mps2": 0.11}}, True),
+        ({"hazards": [hazard(math.nan)]}, False),
+        ({"hazards": [hazard(1e6)]}, False),
+        ({"hazards": [hazard(50, separation=math.nan)]}, False),
+        ({"yaw": math.inf}, False),
+    ],
+)
+def test_unsound_input_means_stop(change, sound):
+    assert gate((1, 0, 0), **change) == (
+        (Setpoint((1, 0, 0)), ()) if sound else (Setpoint(), ("bad input",))
+    )
+
+
+def vectors(bound):
+    usual = st.floats(-bound, bound)
+    return st.one_of(
+        *[st.tuples(usual, usual, usual)] * 9, st.tuples(st.floats(), usual, st.floats())
+    )
+
+
+@settings(max_examples=500)
+@given(
+    wish=vectors(30),
+    push=vectors(30),
+    last=vectors(10),
+    moving=vectors(10),
+    at=st.tuples(st.floats(-110, 110), st.floats(-110, 110), st.floats(0, 35)),
+    others=st.lists(st.tuples(vectors(8), vectors(8), vectors(10)), max_size=3),
+    yaw=st.floats(-9, 9) | st.just(math.nan),
+    age=st.sampled_from([0, 0, 0, 0, 0.3, 0.6, -2, math.nan]),
+    speed=st.sampled_from([0.5, 5.0, 20.0]),
+)
+def test_no_input_takes_the_output_past_a_limit(
+    wish, push, last, moving, at, others, yaw, age, speed
+):
+    def beside_us(offset):
+        return tuple(a + b for a, b in zip(place(*at), offset, strict=True))
+
+    hazards = [Hazard(beside_us(a), beside_us(b), 5.0, velocity) for a, b, velocity in others]
+    limits = LimitSettings(speed_mps=speed)
+    setpoint, cuts = gate(
+        wish, place(*at), moving, hazards, last, limits=limits, push=push, yaw=yaw, now_s=10 + age
+    )
+    north, east, sink = setpoint.velocity_ned_mps
+    assert math.hypot(north, east, sink) <= speed + 1e-6
+    assert math.hypot(*setpoint.acceleration_ned_mps2) <= limits.acceleration_mps2 + 1e-6
+    assert abs(setpoint.yaw_rate_radps) <= math.pi / 2
+    assert sink <= 0 or at[2] > limits.floor_m
+    assert sink >= 0 or at[2] < limits.ceiling_m
+    assert north * at[0] + east * at[1] <= 1e-6 or math.hypot(*at[:2]) < limits.fence_m
+    if not abs(age) <= 0.5:
+        assert setpoint == Setpoint()
+    if not set(cuts) - {"acceleration"}:
+        assert math.dist((north, east), last[:2]) <= limits.acceleration_mps2 * 0.02 + 1e-5
