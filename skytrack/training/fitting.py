@@ -19,6 +19,7 @@ from skytrack.errors import UserError
 from skytrack.io.files import replacing
 from skytrack.training.loss import loss, target
 from skytrack.training.material import Material
+from skytrack.training.memory import FRESH, Memory
 from skytrack.training.network import Network, normalised, rebuilt
 from skytrack.training.samples import SIDE, Samples
 
@@ -112,18 +113,22 @@ class Fitting:
         """Calls `report` with the share that is done and the loss."""
         gpu = self._device.type == "cuda"
         torch.backends.cudnn.benchmark = True
-        batches = Batches(material, self.network.classes, 128 if gpu else 16, (seed, self.step))
+        batches = Batches(material, self.network.classes, FRESH if gpu else 16, (seed, self.step))
         # On a CPU the network costs ten times what the pictures do, and gets every core.
-        workers = min((os.cpu_count() or 1) - 1, 16) if gpu else 0
+        workers = min(max((os.cpu_count() or 1) - 2, 1), 16) if gpu else 0
+        memory = Memory()
         self.network.train()
         started_s = saved_s = math.nan
-        for batch in DataLoader(batches, batch_size=None, num_workers=workers, pin_memory=gpu):
+        # A worker stalls whenever it builds a new landscape, and the loader waits for each in turn.
+        ahead = 8 if gpu else None
+        for batch in DataLoader(
+            batches, batch_size=None, num_workers=workers, pin_memory=gpu, prefetch_factor=ahead
+        ):
             if math.isnan(started_s):
                 saved_s = time.monotonic()
                 started_s = saved_s - self.done * budget.minutes * 60
-            value = self._learn(
-                *(part.to(self._device, non_blocking=True) for part in Batches.opened(batch))
-            )
+            parts = [part.to(self._device, non_blocking=True) for part in Batches.opened(batch)]
+            value = self._learn(*(memory.mixed(*parts) if gpu else parts))
             now_s = time.monotonic()
             self.done = min(
                 max(self.step / budget.steps, (now_s - started_s) / 60 / budget.minutes), 1

@@ -40,6 +40,13 @@ def target(marks: Sequence[Mark], classes: Sequence[str], side: int) -> Floats:
     return maps
 
 
+def mirrored(targets: Tensor) -> Tensor:
+    """For the same pictures, flipped from left to right."""
+    flipped = targets.flip(3)
+    flipped[:, _OFFSET.start].neg_()
+    return flipped
+
+
 def loss(output: Tensor, wanted: Tensor) -> Tensor:
     logit, near = output[:, _CENTRE], wanted[:, _NEAR]
     chance = logit.sigmoid()
