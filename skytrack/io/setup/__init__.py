@@ -1,0 +1,1 @@
+"""Finds a board's camera and autopilot, and installs the service."""
