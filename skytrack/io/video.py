@@ -94,7 +94,7 @@ def _opened(path: Path) -> InputContainer:
         raise UserError(f"cannot read {path}: the file is empty")
     try:
         # A relative name with a colon in it would be taken for a protocol.
-        container = av.open(str(path.absolute()), metadata_errors="replace")
+        container = av.open(path.absolute())
     except av.FFmpegError as error:
         cause = error.strerror if isinstance(error, OSError) else "it is cut short, or not a video"
         raise UserError(f"cannot read {path}: {cause}") from error
