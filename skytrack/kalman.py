@@ -1,6 +1,7 @@
 """A Kalman filter for a box in the image."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -99,3 +100,6 @@ class BoxFilter:
         self.covariance *= 1 - gain
         self.w += size_gain * (box.w - self.w)
         self.h += size_gain * (box.h - self.h)
+
+
+Predictor = Callable[[Box, float], BoxFilter]  # starts a filter from a box and an agility

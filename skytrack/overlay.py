@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import cv2
+import numpy as np
 
 from skytrack.geometry import Box, Image
 from skytrack.messages.vision import Scene, Source
@@ -28,6 +29,10 @@ def draw_scene(image: Image, scene: Scene, lines: Sequence[str] = ()) -> Image:
     if lock := scene.lock:
         caption = f"{lock.source} {lock.score:.2f}"
         _mark(canvas, lock.box, zoom, unit, caption, SOURCE_COLOURS[lock.source], 2)
+        if lock.centroid:
+            *outline, centroid = (np.array([*lock.outline, lock.centroid]) * zoom).astype(np.int32)
+            cv2.polylines(canvas, [np.array(outline)], True, WHITE, round(unit), cv2.LINE_AA)
+            cv2.circle(canvas, centroid.tolist(), round(2 * unit), WHITE, cv2.FILLED, cv2.LINE_AA)
     for row, line in enumerate(lines, 1):
         _text(canvas, line, (round(10 * unit), round(26 * unit * row)), 0.6 * unit, WHITE)
     return canvas

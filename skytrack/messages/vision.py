@@ -86,6 +86,8 @@ class Lock:
     source: Source  # `kalman` is a prediction, not a sighting
     score: float
     detected_as: Label | None = None  # the class that the detector has confirmed along the track
+    outline: tuple[tuple[float, float], ...] = ()  # a polygon, with `tracker.mask`
+    centroid: tuple[float, float] | None = None  # of the mask
 
 
 @dataclass(frozen=True, slots=True)

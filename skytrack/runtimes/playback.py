@@ -23,13 +23,13 @@ class Choice:
 
 class Playback:
     def __init__(self, settings: Settings, choice: Choice) -> None:
-        self._vision, self._choice = InlineVision(settings), choice
+        self.vision, self._choice = InlineVision(settings), choice
         self._label = settings.subject.label
         self.cpu_s, self.tracked = 0.0, 0
         self.chosen: Candidate | None = None
         self.offer: tuple[Frame, Scene] | None = None
         """The candidates that fitted when the choice was made, numbered from the left."""
-        if not choice.box and self._label not in self._vision.detector.labels:
+        if not choice.box and self._label not in self.vision.detector.labels:
             raise UserError(
                 f"no detector in {settings.models} finds a {self._label}: "
                 "run `skytrack models pull`, or mark the subject with --box or --pick"
@@ -54,7 +54,7 @@ class Playback:
     def _step(self, frame: Frame) -> Scene:
         # An empty selection keeps Vision from picking up a drone before the choice is made.
         first = None if self.tracked else Selection(box=self._choice.box)
-        scene = self._vision.step(frame, None, first)
+        scene = self.vision.step(frame, None, first)
         if first and first.box and not scene.selected:
             raise UserError(scene.notices[0])
         fitting = [each for each in scene.candidates if each.label == self._label]
@@ -71,4 +71,4 @@ class Playback:
                 f"{len(fitting)} fit the class {self._label} at {frame.exposed_at_s:.1f} s"
             )
         self.chosen = numbered[number - 1]
-        return self._vision.step(frame, None, Selection(candidate_id=fitting[number - 1].id))
+        return self.vision.step(frame, None, Selection(candidate_id=fitting[number - 1].id))

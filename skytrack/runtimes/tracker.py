@@ -11,6 +11,7 @@ from skytrack.vision.looks import Looks
 from skytrack.vision.trackers import Floats, Network, Tracker
 from skytrack.vision.trackers.dsst import Dsst
 from skytrack.vision.trackers.pair import Steadied
+from skytrack.vision.trackers.patch_colour import PatchColour
 from skytrack.vision.trackers.siamese import NanoTrack, VitTrack
 
 OUTPUT_SHAPES = {
@@ -25,19 +26,21 @@ def load_tracker(settings: Settings) -> tuple[Tracker, Looks]:
         return all((settings.models / each.name).exists() for each in files)
 
     kind = settings.tracker.kind
+    if kind == "auto" and settings.tracker.preset != "default":
+        kind = "dsst"  # the presets' own CTA
     if kind == "auto":
         kind = (
             "nanotrack" if present(BACKBONE, HEAD) else "vittrack" if present(VITTRACK) else "dsst"
         )
     if kind == "nanotrack":
-        backbone = _network(settings, BACKBONE)
-        return Steadied(NanoTrack(backbone, _network(settings, HEAD))), Looks(backbone)
+        backbone = load_network(settings, BACKBONE)
+        return Steadied(NanoTrack(backbone, load_network(settings, HEAD))), Looks(backbone)
     if kind == "vittrack":
-        return VitTrack(_network(settings, VITTRACK)), Looks(None)
-    return Dsst(), Looks(None)
+        return VitTrack(load_network(settings, VITTRACK)), Looks(None)
+    return PatchColour() if kind == "patch_colour" else Dsst(), Looks(None)
 
 
-def _network(settings: Settings, weights: Weights) -> Network:
+def load_network(settings: Settings, weights: Weights) -> Network:
     path = settings.models / weights.name
     if not path.exists():
         raise UserError(f"this tracker needs {path}; `skytrack models pull` gets it")

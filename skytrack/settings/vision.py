@@ -18,7 +18,9 @@ class SubjectSettings(Section):
 
 
 class TrackerSettings(Section):
-    kind: Literal["auto", "nanotrack", "vittrack", "dsst"] = "auto"
+    kind: Literal["auto", "nanotrack", "vittrack", "dsst", "patch_colour"] = "auto"
     """The tracker that bridges detections. `auto` is the best one whose weights are there."""
+    preset: Literal["default", "cta_kalman", "detector", "cta", "kalman"] = "default"
+    """A published way to join detector, tracker and predictor. See docs/methods.md."""
     budget_mpx_per_s: float = Field(1.5, ge=0.1, le=1000)
     """Millions of pixels a second for the detector. The aerial network's count a third."""

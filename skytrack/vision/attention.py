@@ -69,7 +69,11 @@ def tiles(whole: Box, subject: Box, aerial: bool) -> list[Window]:
 class Attention:
     """The budget is a bucket that fills with time. A look may overdraw it; the next then waits."""
 
-    def __init__(self, label: Label, labels: frozenset[Label], pixels_per_s: float) -> None:
+    def __init__(
+        self, label: Label, labels: frozenset[Label], pixels_per_s: float, everywhere: bool = False
+    ) -> None:
+        """`everywhere` searches the whole of each frame for the subject, whatever the budget."""
+        self._everywhere = everywhere
         self.label, self._labels, self._pixels_per_s = label, labels, pixels_per_s
         self._spent_until_s = self._close_s = self._wide_s = self._people_s = -math.inf
         self._tiles: list[Window] = []
@@ -79,7 +83,9 @@ class Attention:
         self, frame: Frame, subject: Subject | None, tracks: Sequence[Track], flying: bool
     ) -> tuple[Window, ...]:
         now_s, whole, windows = frame.exposed_at_s, frame_box(frame.image), []
-        if self._spent_until_s <= now_s and (subject or self).label in self._labels:
+        if self._everywhere and subject:
+            windows = [survey(whole, subject.aerial)]
+        elif self._spent_until_s <= now_s and (subject or self).label in self._labels:
             windows = self._on(subject, whole, now_s) if subject else [self._survey(whole, tracks)]
         # Keeping clear of people does not wait for the budget.
         if flying and "person" in self._labels and now_s - self._people_s >= PEOPLE_EVERY_S:

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from skytrack.geometry import Array, Box, clamp
-from skytrack.kalman import BoxFilter
+from skytrack.kalman import BoxFilter, Predictor
 
 AGILITY = {True: 6.0, False: 1.5}  # by whether it flies
 NOISE = 0.12
@@ -24,8 +24,9 @@ class Course:
     it still in the image. Each filter counts by how well it has lately predicted.
     """
 
-    def __init__(self, box: Box, aerial: bool) -> None:
-        self._filters = [BoxFilter.at(box, AGILITY[aerial]) for _ in range(2)]
+    def __init__(self, box: Box, aerial: bool, predictor: Predictor = BoxFilter.at) -> None:
+        self._predictor = predictor
+        self._filters = [predictor(box, AGILITY[aerial]) for _ in range(2)]
         self._errors = [0.05, 0.02]  # mean squares, in sizes
         self._posed = False
         self.expected = copy(self._filters[0])
@@ -69,7 +70,7 @@ class Course:
         """At the place of `box`, and halfway to its size."""
         old = self.expected
         box = Box.around(*box.centre, math.sqrt(box.w * old.w), math.sqrt(box.h * old.h))
-        self._filters = [BoxFilter.at(box, old.agility) for _ in self._filters]
+        self._filters = [self._predictor(box, old.agility) for _ in self._filters]
         self._blend()
 
     def stretch(self, wider: float, taller: float) -> None:

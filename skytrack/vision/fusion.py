@@ -1,5 +1,6 @@
 """Vision: the detector, a tracker and a Kalman filter, joined into one lock."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -42,10 +43,22 @@ class Question:
 
 class Vision:
     def __init__(
-        self, settings: Settings, tracker: Tracker, looks: Looks, labels: frozenset[Label]
+        self,
+        settings: Settings,
+        tracker: Tracker,
+        looks: Looks,
+        labels: frozenset[Label],
+        subject: Callable[..., Subject] = Subject,
+        outlined: Callable[[Frame, Lock], Lock] | None = None,
     ) -> None:
+        self._new_subject, self._outlined = subject, outlined
         self._label, self._tracker, self._looks = settings.subject.label, tracker, looks
-        self._attention = Attention(self._label, labels, settings.tracker.budget_mpx_per_s * 1e6)
+        self._attention = Attention(
+            self._label,
+            labels,
+            settings.tracker.budget_mpx_per_s * 1e6,
+            settings.tracker.preset != "default",
+        )
         self._camera, self._crowd, self._history = CameraMotion(), Crowd(), History()
         self._frame: Frame | None = None
         self._question: Question | None = None
@@ -79,6 +92,8 @@ class Vision:
         request = self._ask(frame, pose is not None) if fresh and not self._question else None
         height, width = frame.image.shape[:2]
         lock, candidates = self._report(frame)
+        if lock and self._outlined:
+            lock = self._outlined(frame, lock)
         scene = Scene(
             frame.index,
             frame.exposed_at_s,
@@ -162,7 +177,8 @@ class Vision:
         if number == SUBJECT and self._subject:
             label = self._subject.label
         tight = flying or not selection.box
-        self._follow(Subject(frame, box, label, tight, self._tracker, self._looks, track), True)
+        subject = self._new_subject(frame, box, label, tight, self._tracker, self._looks, track)
+        self._follow(subject, True)
 
     def _pick_up(self, frame: Frame) -> None:
         """Only an unmanned aircraft is taken unasked, and only when nothing else could be meant."""
@@ -171,7 +187,9 @@ class Vision:
             track = fitting[0]
             if track.confirmed and track.label == self._label and not track.misses:
                 box = self._box_now(track, frame)
-                subject = Subject(frame, box, track.label, True, self._tracker, self._looks, track)
+                subject = self._new_subject(
+                    frame, box, track.label, True, self._tracker, self._looks, track
+                )
                 self._follow(subject, False)
 
     def _follow(self, subject: Subject | None, selected: bool) -> None:

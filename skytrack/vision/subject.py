@@ -8,6 +8,7 @@ from dataclasses import replace
 from scipy.special import expit
 
 from skytrack.geometry import Array, Box, clamp
+from skytrack.kalman import BoxFilter, Predictor
 from skytrack.messages.vision import Detection, Frame, Lock, Source
 from skytrack.subjects import KINDS, Label
 from skytrack.vision.anchor import Anchor
@@ -46,12 +47,14 @@ class Subject:
         tracker: Tracker,
         looks: Looks,
         track: Track | None,
+        predictor: Predictor = BoxFilter.at,
     ) -> None:
         """A `tight` subject's box is the detector's. Otherwise it keeps the operator's framing."""
         self.label, self.aerial, self.track = label, KINDS[label].aerial, track
         self.seen_s = frame.exposed_at_s
         self._tracker, self._tight = tracker, tight
-        self._course, self._memory = Course(box, self.aerial), Memory(looks, frame, box)
+        self._course = Course(box, self.aerial, predictor)
+        self._memory = Memory(looks, frame, box)
         self._anchor, self._agreement, self._hunch = Anchor(), Agreement(self.seen_s), Hunch()
         self._source: Source = "tracker"
         self._crowded_s, self._patrols = -math.inf, 0

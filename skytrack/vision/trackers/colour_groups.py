@@ -1,0 +1,59 @@
+"""The patch colour group feature: a mixture of four Gaussians for each patch of 6×6 pixels."""
+
+import cv2
+import numpy as np
+
+from skytrack.geometry import Image
+from skytrack.vision.trackers import Floats
+
+PATCH_PX = 6
+GROUPS = 4
+# Noise alone gives dark pixels any hue and full saturation, unless brightness has a floor.
+DARK = 40.0
+VALUE = 1.0
+
+
+def _planes(image: Image) -> Image:
+    """Hue and saturation as the two axes of the colour wheel, and brightness.
+
+    Hue is an angle, so a mixture over hue itself would split red in two, and would take the random
+    hues of grey for groups. The paper leaves brightness out, but then cannot see a grey subject.
+    """
+    blue, green, red = (plane.astype(np.float32) for plane in cv2.split(image))
+    value = np.maximum(np.maximum(blue, green), red)
+    gain = 128 / (value + DARK)
+    across, up = (red - (green + blue) / 2) * gain, (green - blue) * (0.866 * gain)
+    return np.stack((across + 128, up + 128, value * VALUE)).astype(np.uint8)
+
+
+def _seeds(values: Image) -> list[Image]:
+    """K-means++ with the paper's rule: each new centre is the value farthest from those so far."""
+    seeds = [values.min(axis=0), values.max(axis=0)]
+    distances = np.minimum(values - seeds[0], seeds[1] - values)
+    while len(seeds) < GROUPS:
+        # With the value in the low byte, one maximum finds both the distance and its owner.
+        seeds.append((distances.astype(np.uint16) << 8 | values).max(axis=0).astype(np.uint8))
+        apart = np.maximum(values, seeds[-1]) - np.minimum(values, seeds[-1])
+        distances = np.minimum(distances, apart)
+    return seeds
+
+
+def colour_groups(image: Image) -> Floats:
+    """Rows×columns×features: for each plane, the groups' rising means, and their deviations."""
+    rows, columns = image.shape[0] // PATCH_PX, image.shape[1] // PATCH_PX
+    planes = _planes(image).reshape(-1, PATCH_PX, columns, PATCH_PX)
+    values = planes.transpose(1, 3, 0, 2).reshape(PATCH_PX**2, -1)
+    seeds = np.sort(np.array(_seeds(values), np.float32), axis=0)
+    # On a line, the nearest centre is found by the midpoints between centres.
+    below = (values <= ((seeds[:-1] + seeds[1:]) / 2).astype(np.uint8)[:, None]).view(np.uint8)
+    kept = np.concatenate((below * values, values[None])).astype(np.uint16)
+    totals = np.zeros((3, GROUPS + 1, values.shape[1]), np.float32)
+    totals[0, 1:-1], totals[0, -1] = below.sum(axis=1, dtype=np.uint8), PATCH_PX**2
+    totals[1, 1:] = kept.sum(axis=1, dtype=np.uint16)
+    totals[2, 1:] = (kept * kept).sum(axis=1, dtype=np.uint32)
+    counts, sums, squares = totals[:, 1:] - totals[:, :-1]
+    # A plain patch leaves groups empty. Counting each seed once more keeps them at their seeds.
+    means = (sums + seeds) / (counts + 1)
+    deviations = np.sqrt(np.abs((squares + seeds**2) / (counts + 1) - means**2))
+    groups = np.concatenate((means, deviations)).reshape(-1, rows, columns)
+    return np.ascontiguousarray(groups.transpose(1, 2, 0))
