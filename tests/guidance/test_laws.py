@@ -31,7 +31,7 @@ def test_each_law_arrives_at_rest_relative_to_a_moving_station(law, own_mps):
 
 def test_the_laws_differ():
     approach = Approach(6 + 2j, 3 - 1j, 1 + 1j, 0.5j)
-    assert len({round(law(approach, GainSettings()).imag, 2) for law in LAWS.values()}) == len(LAWS)
+    assert len({np.round(law(approach, GainSettings()), 1) for law in LAWS.values()}) == len(LAWS)
 
 
 @pytest.mark.parametrize("law", [*LAWS, "image_pid"])

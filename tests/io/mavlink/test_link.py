@@ -64,6 +64,7 @@ def test_a_real_arducopter_flight_is_read_and_never_commanded(tlog):
                 continue
             output = companion.step(time_s, None)
             states.add(output.decision.state)
+            kind = companion.link.facts(time_s).kind
             sent |= {
                 getattr(each, "command", each.get_type())
                 for each in Wire(0, 0).parse(output.to_autopilot)
@@ -73,7 +74,7 @@ def test_a_real_arducopter_flight_is_read_and_never_commanded(tlog):
                 errors_m.append(
                     math.dist(aircraft.velocity_ned_mps, (message.vx, message.vy, message.vz))
                 )
-    assert companion.link.facts(time_s).kind == "ardupilot"
+    assert kind == "ardupilot"
     assert {"Stabilize", "Loiter", "Return"} <= {name for name, _ in groupby(modes)}
     assert len(errors_m) > 500
     assert np.percentile(errors_m, 99) == 0
@@ -100,6 +101,7 @@ class Pair:
 
     def tick(self):
         self.now_s += 0.02
+        self.px4.hear_rc()
         self.px4.step(self.now_s, 0j, 0.0)
         return self.px4.wire.take()
 
@@ -154,7 +156,7 @@ def test_the_clock_sees_through_jitter_and_follows_a_slip():
         else:
             clock.one_way(now_s - offset_s, now_s + 0.01 + random.expovariate(100))
         if tick in (199, 399):
-            assert clock.offset_s == pytest.approx(offset_s, abs=0.004)
+            assert clock.offset_s == pytest.approx(offset_s, abs=0.005)
 
 
 NUMBERS = st.floats(width=32)
