@@ -2,15 +2,16 @@
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from skytrack.geometry import Image
 from skytrack.vision.trackers import Floats
 
 PATCH_PX = 6
 GROUPS = 4
+RIM = 2  # patches of background round the subject
 # Noise alone gives dark pixels any hue and full saturation, unless brightness has a floor.
 DARK = 40.0
-VALUE = 1.0
 
 
 def _planes(image: Image) -> Image:
@@ -23,7 +24,7 @@ def _planes(image: Image) -> Image:
     value = np.maximum(np.maximum(blue, green), red)
     gain = 128 / (value + DARK)
     across, up = (red - (green + blue) / 2) * gain, (green - blue) * (0.866 * gain)
-    return np.stack((across + 128, up + 128, value * VALUE)).astype(np.uint8)
+    return np.stack((across + 128, up + 128, value)).astype(np.uint8)
 
 
 def _seeds(values: Image) -> list[Image]:
@@ -57,3 +58,30 @@ def colour_groups(image: Image) -> Floats:
     deviations = np.sqrt(np.abs((squares + seeds**2) / (counts + 1) - means**2))
     groups = np.concatenate((means, deviations)).reshape(-1, rows, columns)
     return np.ascontiguousarray(groups.transpose(1, 2, 0))
+
+
+def squared_distances(some: Floats, others: Floats) -> Floats:
+    """Between each pair of patches. The paper sums plain differences; squares need one product."""
+    apart: Floats = -2 * some @ others.T
+    apart += np.einsum("ij,ij->i", some, some)[:, None]
+    apart += np.einsum("ij,ij->i", others, others)
+    return np.asarray(np.abs(apart, out=apart))
+
+
+def without_background(groups: Floats) -> NDArray[np.bool]:
+    """Which patches inside the rim are the subject's, by scans from all four sides."""
+
+    def from_start(patches: Floats) -> NDArray[np.bool]:
+        # How much the rim's two patches differ is how much the background varies on that line.
+        apart = np.abs(patches[: (len(patches) + 1) // 2] - patches[RIM - 1]).sum(axis=2)
+        return np.logical_or.accumulate(apart[RIM:] > apart[0] + apart[0].mean())
+
+    def from_both_ends(patches: Floats) -> NDArray[np.bool]:
+        patches = patches[:, RIM:-RIM]
+        found = np.zeros((len(patches) - 2 * RIM, patches.shape[1]), bool)
+        first, last = from_start(patches), from_start(patches[::-1])
+        found[: len(first)] = first
+        found[-len(last) :] |= last[::-1]
+        return found
+
+    return from_both_ends(groups) & from_both_ends(groups.swapaxes(0, 1)).T
