@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-from skytrack.app.companion import Companion, Output
+from skytrack.app.companion import Companion, Output, TelloCompanion, companion_for
 from skytrack.geometry import Pose
 from skytrack.messages.flight import Adjust
 from skytrack.messages.vision import Frame, Scene
@@ -15,6 +15,7 @@ from skytrack_sim.camera import SHUTTER_S, Operator, RenderedCamera, Shutter
 from skytrack_sim.judge import Judge
 from skytrack_sim.scores import Truth
 from skytrack_sim.sightings import ModelledVision
+from skytrack_sim.tello.aircraft import SimulatedTello
 from skytrack_sim.world import Flight, World
 
 TICK_S = 0.02
@@ -27,14 +28,14 @@ class Tick:
     now_s: float
     output: Output
     frame: Frame | None
-    aircraft: SimulatedAircraft
+    aircraft: SimulatedAircraft | SimulatedTello
 
 
 class Onboard:
     """One run of skytrack's process. It is given bytes and pictures, and nothing else."""
 
     def __init__(self, world: World) -> None:
-        self.companion = Companion(world.settings)
+        self.companion = companion_for(world.settings)
         self._world = world
         self._modelled = ModelledVision(world)
         self._operator = Operator(world)
@@ -60,7 +61,8 @@ class Lockstep:
     def __init__(self, flight: Flight) -> None:
         self.world = World(flight)
         self.judge = Judge(self.world)
-        self.aircraft = SimulatedAircraft(self.world, self.judge)
+        kind = SimulatedTello if flight.settings.link.is_tello else SimulatedAircraft
+        self.aircraft = kind(self.world, self.judge)
         self._onboard: Onboard | None = None
         self._shutter = Shutter(self.world)
         self._changes = deque(sorted(flight.scenario.changes, key=lambda each: each.at_s))
@@ -85,8 +87,12 @@ class Lockstep:
         if world.has_fault("freeze", now_s):
             return None
         onboard = self._onboard = self._onboard or Onboard(world)
-        onboard.companion.link.receive(now_s, self._buffered)
+        companion = onboard.companion
+        companion.receive(now_s, self._buffered)
         self._buffered = b""
+        if isinstance(companion, TelloCompanion) and isinstance(aircraft, SimulatedTello):
+            for command in aircraft.station(now_s):
+                companion.link.cockpit.submit(command)
 
         frame = scene = None
         exposed_s = self._shutter.due(now_s) if now_s > aircraft.pilot.hovering_since_s else None
@@ -95,10 +101,11 @@ class Lockstep:
         orders = []
         while self._changes and self._changes[0].at_s <= now_s - world.start_s:
             orders.append(Adjust(**self._changes.popleft().model_dump(exclude={"at_s"})))
-        output = onboard.companion.step(now_s, scene, orders)
+        output = companion.step(now_s, scene, orders)
 
         aircraft.receive(output.to_autopilot)
         self.judge.state = output.decision.state
-        if aircraft.gimbal and not world.has_fault("gimbal_silent", now_s):
-            onboard.companion.mount.receive(now_s, aircraft.gimbal.exchange(output.to_gimbal))
+        gimbal = None if world.has_fault("gimbal_silent", now_s) else aircraft.gimbal
+        if gimbal and isinstance(companion, Companion):
+            companion.mount.receive(now_s, gimbal.exchange(output.to_gimbal))
         return Tick(now_s, output, frame, aircraft)

@@ -1,21 +1,34 @@
 """Link, gimbal, preflight and Follower as one machine without I/O, for flight and simulator."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from skytrack.core import Follower
 from skytrack.errors import UserError
-from skytrack.geometry import Lens, Pose
+from skytrack.geometry import Lens, Pose, compose
 from skytrack.io.camera import lens_for
 from skytrack.io.gimbals import MOUNTS
 from skytrack.io.mavlink.link import Link
-from skytrack.messages.flight import Decision, Event, Finding, Inputs, Preflight
+from skytrack.io.tello.link import TelloLink
+from skytrack.messages.flight import (
+    Decision,
+    Event,
+    Finding,
+    Inputs,
+    ModeReport,
+    Preflight,
+    Telemetry,
+)
 from skytrack.messages.vision import Scene
+from skytrack.pacing import Pacer
 from skytrack.safety import parameters, preflight
 from skytrack.settings import Settings
 
 PREFLIGHT_S = 1.0
+
+HostFindings = Callable[[], Iterable[Finding]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,24 +36,22 @@ class Output:
     inputs: Inputs
     decision: Decision
     to_autopilot: bytes
-    to_gimbal: bytes
+    to_gimbal: bytes = b""
 
 
-class Companion:
-    def __init__(
-        self, settings: Settings, host_findings: Callable[[], Iterable[Finding]] = tuple
-    ) -> None:
+class BaseCompanion(ABC):
+    """What is the same for every aircraft."""
+
+    def __init__(self, settings: Settings, host_findings: HostFindings) -> None:
         """`host_findings` checks what only the caller can see: the camera, the model, the disk."""
-        self.link = Link(settings.link, {kind: parameters.names(kind) for kind in preflight.NAMES})
-        self.mount = MOUNTS[settings.gimbal.kind](settings, self.link)
         self.findings: tuple[Finding, ...] = ()
         self.port_problem = ""
         self._settings, self._host_findings = settings, host_findings
-        self._follower = Follower(settings)
+        self._follower, self._pacer = Follower(settings), Pacer()
         self._size: tuple[int, int] | None = None
         self._lens: Lens | None = None
         self._lens_problem = ""
-        self._posed_s = -math.inf
+        self._pictured_s = self._posed_s = -math.inf
 
     def pose_at(self, exposed_at_s: float, size: tuple[int, int]) -> Pose | None:
         """The camera's pose for a frame of that size; None if any part of it is unknown."""
@@ -51,27 +62,23 @@ class Companion:
                 self._lens = lens_for(self._settings.camera, width, size[1])
             except UserError as error:
                 self._lens_problem = str(error)
-        body = self.link.aircraft.pose_at(exposed_at_s)
-        rotation = body and self.mount.rotation_at(exposed_at_s, body[1])
-        if not (body and rotation and self._lens):
-            return None
-        self._posed_s = exposed_at_s
-        return Pose(body[0], rotation, self.mount.zoomed(self._lens))
+        self._pictured_s = exposed_at_s
+        pose = self._camera_at(exposed_at_s, self._lens) if self._lens else None
+        if pose:
+            self._posed_s = exposed_at_s
+        return pose
 
     def step(self, now_s: float, scene: Scene | None, orders: Sequence[Event] = ()) -> Output:
-        events: list[Event] = [*self.link.take_reports(), *orders]
-        if self.link.due("preflight", now_s, PREFLIGHT_S):
-            self.findings = tuple(self._check(now_s))
+        aircraft, reports = self._sense(now_s)
+        events: list[Event] = [*reports, *orders]
+        if self._pacer.due("preflight", now_s, PREFLIGHT_S):
+            self.findings = tuple(self._check(now_s, aircraft))
             events.append(Preflight(self.findings))
-        aircraft = self.link.aircraft.telemetry(now_s)
         inputs = Inputs(aircraft, scene, tuple(events))
-        decision = self._follower.step(now_s, inputs)
-        to_gimbal = self.mount.send(now_s, decision.gimbal, aircraft.attitude if aircraft else None)
-        return Output(inputs, decision, self.link.send(now_s, decision), to_gimbal)
+        return self._act(now_s, inputs, self._follower.step(now_s, inputs))
 
-    def _check(self, now_s: float) -> Iterable[Finding]:
-        facts, aircraft = self.link.facts(now_s), self.link.aircraft.telemetry(now_s)
-        yield from preflight.autopilot_findings(facts, aircraft, self._settings, self.port_problem)
+    def _check(self, now_s: float, aircraft: Telemetry | None) -> Iterable[Finding]:
+        yield from self._link_findings(now_s, aircraft)
         yield from self._host_findings()
         yield preflight.lens_finding(self._settings, self._lens_problem)
         if self._settings.gimbal.kind != "none" and self._size:
@@ -80,6 +87,37 @@ class Companion:
 
     def fix(self, now_s: float) -> dict[str, float]:
         """Writes the parameters that preflight asks for, and returns them."""
+        return {}
+
+    @abstractmethod
+    def receive(self, now_s: float, data: bytes) -> bool:
+        """Returns whether any of it came from our aircraft."""
+
+    @abstractmethod
+    def _camera_at(self, time_s: float, lens: Lens) -> Pose | None: ...
+
+    @abstractmethod
+    def _sense(self, now_s: float) -> tuple[Telemetry | None, list[ModeReport]]: ...
+
+    @abstractmethod
+    def _act(self, now_s: float, inputs: Inputs, decision: Decision) -> Output: ...
+
+    @abstractmethod
+    def _link_findings(self, now_s: float, aircraft: Telemetry | None) -> Iterable[Finding]: ...
+
+
+class Companion(BaseCompanion):
+    """For an autopilot that speaks MAVLink."""
+
+    def __init__(self, settings: Settings, host_findings: HostFindings = tuple) -> None:
+        super().__init__(settings, host_findings)
+        self.link = Link(settings.link, {kind: parameters.names(kind) for kind in preflight.NAMES})
+        self.mount = MOUNTS[settings.gimbal.kind](settings, self.link)
+
+    def receive(self, now_s: float, data: bytes) -> bool:
+        return self.link.receive(now_s, data)
+
+    def fix(self, now_s: float) -> dict[str, float]:
         facts = self.link.facts(now_s)
         if facts.armed:
             raise UserError("--fix works only on the ground: land and disarm first")
@@ -89,3 +127,54 @@ class Companion:
         for name, value in changes.items():
             self.link.parameters.write(name, value)
         return changes
+
+    def _camera_at(self, time_s: float, lens: Lens) -> Pose | None:
+        body = self.link.aircraft.pose_at(time_s)
+        rotation = body and self.mount.rotation_at(time_s, body[1])
+        return Pose(body[0], rotation, self.mount.zoomed(lens)) if body and rotation else None
+
+    def _sense(self, now_s: float) -> tuple[Telemetry | None, list[ModeReport]]:
+        return self.link.aircraft.telemetry(now_s), self.link.take_reports()
+
+    def _act(self, now_s: float, inputs: Inputs, decision: Decision) -> Output:
+        attitude = inputs.telemetry.attitude if inputs.telemetry else None
+        to_gimbal = self.mount.send(now_s, decision.gimbal, attitude)
+        return Output(inputs, decision, self.link.send(now_s, decision), to_gimbal)
+
+    def _link_findings(self, now_s: float, aircraft: Telemetry | None) -> Iterable[Finding]:
+        facts = self.link.facts(now_s)
+        return preflight.autopilot_findings(facts, aircraft, self._settings, self.port_problem)
+
+
+class TelloCompanion(BaseCompanion):
+    def __init__(self, settings: Settings, host_findings: HostFindings = tuple) -> None:
+        super().__init__(settings, host_findings)
+        self.link = TelloLink(settings.link.url)
+
+    def receive(self, now_s: float, data: bytes) -> bool:
+        self.link.receive(now_s, data)
+        return True
+
+    def _camera_at(self, time_s: float, lens: Lens) -> Pose | None:
+        body = self.link.aircraft.pose_at(time_s)
+        return body and Pose(body[0], compose(body[1], self._settings.camera.mount), lens)
+
+    def _sense(self, now_s: float) -> tuple[Telemetry | None, list[ModeReport]]:
+        return self.link.sense(now_s)
+
+    def _act(self, now_s: float, inputs: Inputs, decision: Decision) -> Output:
+        command = self.link.send(now_s, decision, has_video=now_s - self._pictured_s < 2.0)
+        cockpit = self.link.cockpit
+        if cockpit.notices:
+            decision = replace(decision, notices=(*decision.notices, *cockpit.notices))
+            cockpit.notices.clear()
+        return Output(inputs, decision, command)
+
+    def _link_findings(self, now_s: float, aircraft: Telemetry | None) -> Iterable[Finding]:
+        return self.link.findings(now_s, self.port_problem)
+
+
+def companion_for(
+    settings: Settings, host_findings: HostFindings = tuple
+) -> Companion | TelloCompanion:
+    return (TelloCompanion if settings.link.is_tello else Companion)(settings, host_findings)

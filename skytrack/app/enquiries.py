@@ -1,4 +1,4 @@
-"""A local socket on which a running service answers `skytrack check` and the simulator's operator.
+"""A local socket on which a running service answers `check`, `link` and the simulator.
 
 It is in Linux's abstract namespace and named for the link, so it needs no file, and a second
 service on the same link is noticed.
@@ -13,19 +13,23 @@ import sys
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
+from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, ValidationError
 
-from skytrack.app.service import Service
 from skytrack.errors import UserError
-from skytrack.messages.flight import Adjust, Finding
+from skytrack.messages.flight import Adjust, Finding, State
 from skytrack.messages.vision import Selection
 from skytrack.settings import Settings
+
+if TYPE_CHECKING:
+    from skytrack.app.service import Service
 
 TIMEOUT_S = 8.0
 
 
 class Question(BaseModel):
+    about: Literal["findings", "station"] = "findings"
     fix: bool = False
     selection: Selection | None = None
     adjust: Adjust | None = None
@@ -34,6 +38,8 @@ class Question(BaseModel):
 class Answer(BaseModel):
     findings: tuple[Finding, ...] = ()
     written: dict[str, float] = {}
+    links: tuple[str, ...] = ()  # to the station, with its token
+    state: State = State.STANDBY
     error: str = ""
 
 
@@ -41,10 +47,12 @@ def _address(settings: Settings) -> str:
     return "\0skytrack-" + hashlib.sha256(settings.link.url.encode()).hexdigest()[:32]
 
 
-async def answer(service: Service, question: Question) -> Answer:
+async def answer(service: "Service", question: Question) -> Answer:
     if command := question.selection or question.adjust:
         service.submit(command)
         return Answer()
+    if question.about == "station":
+        return Answer(links=service.links(), state=service.state)
     await service.settled()
     try:
         written = service.companion.fix(time.monotonic()) if question.fix else {}
@@ -56,7 +64,7 @@ async def answer(service: Service, question: Question) -> Answer:
 
 
 @asynccontextmanager
-async def answering(service: Service) -> AsyncIterator[None]:
+async def answering(service: "Service") -> AsyncIterator[None]:
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, ValueError, ValidationError):
             question = Question.model_validate_json(await asyncio.wait_for(reader.readline(), 2))

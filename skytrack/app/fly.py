@@ -32,6 +32,9 @@ async def fly(settings: Settings) -> bool:
         service.listeners.append(ground.step)
         stack.enter_context(ground)
         stack.enter_context(camera)
+        service.links = ground.address.links
+        if sys.stderr.isatty():  # never into a log
+            print(f"station: {service.links()[0]}", file=sys.stderr)
 
         sys.setswitchinterval(SWITCH_INTERVAL_S)
         gc.freeze()  # a full collection over all that is imported takes 45 ms

@@ -13,6 +13,7 @@ from skytrack.io.mavlink.wire import Message, mav
 from skytrack.io.qgc.camera import TrackingCamera
 from skytrack.io.qgc.video import sending_rtp
 from skytrack.io.recorder import Footage, Recorder
+from skytrack.io.tello.link import TelloLink
 from skytrack.io.transmitter import Transmitter
 from skytrack.messages.flight import Decision, Inputs, Notice
 from skytrack.settings import Settings
@@ -32,18 +33,21 @@ class Ground:
     def __init__(
         self,
         settings: Settings,
-        link: Link,
+        link: Link | TelloLink,
         submit: Submit,
         camera_status: Callable[[], CameraStatus],
     ) -> None:
         self.video, self.footage = LiveVideo(settings.web), Footage(settings.recorder)
-        self._settings, self._link, self._camera_status = settings, link, camera_status
+        self._settings, self._camera_status = settings, camera_status
+        self._link = link if isinstance(link, Link) else None
+        pilot = link.cockpit.submit if isinstance(link, TelloLink) else None
         self._recorder, self._board = Recorder(None, settings), Board(settings)
-        self._desk = Desk(settings.web, self._board, submit, self.footage.film)
+        self._desk = Desk(settings.web, self._board, submit, self.footage.film, pilot)
         self._transmitter = Transmitter(settings.rc, submit, self.footage.film, self._tell)
         self._qgc = TrackingCamera(settings, submit, self._tell) if settings.qgc.system else None
         self._problems: set[str] = set()
-        link.listeners.append(self._hear)
+        if self._link:
+            self._link.listeners.append(self._hear)
 
     def __enter__(self) -> Self:
         web, qgc = self._settings.web, self._settings.qgc
@@ -65,7 +69,7 @@ class Ground:
         self._recorder.step(now_s, inputs, decision)
         self._board.step(now_s, inputs, decision)
         self._transmitter.step(now_s, inputs, decision)
-        if self._qgc:
+        if self._qgc and self._link:
             self._link.wire.write(self._qgc.step(now_s, inputs, decision))
         problems = {self._recorder.problem, self.footage.problem} - {""}
         for problem in problems - self._problems:
@@ -74,7 +78,8 @@ class Ground:
 
     def _tell(self, notice: Notice) -> None:
         self._board.tell(time.monotonic(), notice)
-        self._link.tell(notice)
+        if self._link:
+            self._link.tell(notice)
 
     def _hear(self, now_s: float, message: Message) -> None:
         if self._qgc:

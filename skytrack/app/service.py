@@ -8,13 +8,15 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from skytrack.app.companion import Companion, Output
+from skytrack.app.companion import Companion, Output, companion_for
 from skytrack.app.eyes import Eyes
 from skytrack.io.camera import Camera
 from skytrack.io.systemd import notify
+from skytrack.io.tello.port import TelloPort
 from skytrack.io.transport import Port
-from skytrack.messages.flight import Adjust, Decision, Finding, Inputs, Order
+from skytrack.messages.flight import Adjust, Decision, Finding, Inputs, Order, State
 from skytrack.messages.vision import Frame, Scene, Selection
+from skytrack.pacing import Pacer
 from skytrack.safety import preflight
 from skytrack.settings import Settings
 
@@ -30,10 +32,13 @@ class Service:
 
     def __init__(self, settings: Settings, eyes: Eyes) -> None:
         self.settings, self.eyes = settings, eyes
-        self.companion = Companion(settings, self._host_findings)
+        self.companion = companion_for(settings, self._host_findings)
         self.camera: Camera | None = None
         self.listeners: list[Callable[[float, Inputs, Decision], None]] = []  # of each step
-        self.port = Port(settings.link.url, self._receive)
+        self.links: Callable[[], tuple[str, ...]] = tuple  # to the station
+        self.state = State.STANDBY
+        kind = TelloPort if settings.link.is_tello else Port
+        self.port = kind(settings.link.url, self._receive)
         uses_port = settings.gimbal.kind in ("siyi", "servo")
         self._gimbal_port = (
             Port(settings.gimbal.url or "", self._receive_gimbal) if uses_port else None
@@ -45,6 +50,7 @@ class Service:
         self._orders: deque[Order | Adjust] = deque()
         self._settled_at_s = time.monotonic() + SETTLE_S
         self._ending = False
+        self._pacer = Pacer()
         self._blocking: set[str] = set()
         eyes.listeners.insert(0, self._offer_scene)
 
@@ -81,7 +87,7 @@ class Service:
             decision = self._step(now_s)
             if not self.eyes.alive:
                 self.shut_down()
-            elif self.companion.link.due("watchdog", now_s, 0.25):
+            elif self._pacer.due("watchdog", now_s, 0.25):
                 notify("WATCHDOG=1")
             if self._ending and not (self._orders or decision.hand_over):
                 return
@@ -101,6 +107,7 @@ class Service:
         for listener in self.listeners:
             listener(now_s, output.inputs, output.decision)
         self._report(output)
+        self.state = output.decision.state
         return output.decision
 
     def _report(self, output: Output) -> None:
@@ -114,9 +121,10 @@ class Service:
             self._blocking = set(blocking)
 
     def _receive(self, data: bytes) -> bool:
-        return self.companion.link.receive(time.monotonic(), data)
+        return self.companion.receive(time.monotonic(), data)
 
     def _receive_gimbal(self, data: bytes) -> bool:
+        assert isinstance(self.companion, Companion)
         self.companion.mount.receive(time.monotonic(), data)
         return True
 

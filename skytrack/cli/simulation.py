@@ -49,20 +49,21 @@ def in_lockstep(flight: Flight, out: Path | None) -> Truth:
 def in_real_time(
     flight: Flight, out: Path | None, autopilot: str | None, aircraft_only: bool
 ) -> Truth:
-    from skytrack.web.access import running_station
+    from skytrack.app.enquiries import Question, ask
     from skytrack_sim.realtime import Realtime
+    from skytrack_sim.tello.server import RealtimeTello
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the child is ended too
-    simulation = Realtime(flight)
+    simulation = (RealtimeTello if flight.settings.link.is_tello else Realtime)(flight)
     told = 0
 
     async def show_link() -> None:
         while not (
             simulation.process
-            and (station := await asyncio.to_thread(running_station, simulation.process.settings))
+            and (station := await ask(simulation.process.settings, Question(about="station")))
         ):
             await asyncio.sleep(0.5)
-        print(f"station: {station.links()[0]}", file=sys.stderr, flush=True)
+        print(f"station: {station.links[0]}", file=sys.stderr, flush=True)
 
     def on_tick(elapsed_s: float) -> None:
         nonlocal told

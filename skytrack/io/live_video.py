@@ -46,13 +46,11 @@ def video_size(frame_size: tuple[int, int], longer_px: int) -> tuple[int, int]:
 class LiveVideo:
     def __init__(self, settings: WebSettings) -> None:
         self.encoded_frames = 0
-        self._settings = settings
         self._watchers: list[Callable[[Picture], object]] = []
         self._newest: tuple[Frame, Scene] | None = None
         self._wake = threading.Event()
         self._closing = False
-        self._key_due_s = 0.0
-        self._codec: av.VideoCodecContext | None = None
+        self._encoder = Encoder(settings.video_width, settings.video_kbps)
         self._thread = threading.Thread(target=self._run, name="live video", daemon=True)
 
     def __enter__(self) -> Self:
@@ -73,7 +71,7 @@ class LiveVideo:
     def watched_by(self, watcher: Callable[[Picture], object]) -> Iterator[None]:
         """`watcher` is called from the encoder's thread, and gets a key frame soon."""
         self._watchers.append(watcher)
-        self._key_due_s = 0.0
+        self._encoder.key_due_s = 0.0
         try:
             yield
         finally:
@@ -88,27 +86,34 @@ class LiveVideo:
                 continue
             # A frame of slack keeps a jittery camera at RATE_HZ whole, and thins a faster one.
             due_s, shown = max(due_s + 1 / RATE_HZ, now_s - 1 / RATE_HZ), newest[0]
-            for packet in self._encode(shown.image, now_s):
+            for packet in self._encoder.encode(shown.image, now_s):
                 picture = Picture(bytes(packet), packet.pts or 0, packet.is_keyframe, newest[1])
                 self.encoded_frames += 1
                 for watcher in list(self._watchers):
                     watcher(picture)
 
-    def _encode(self, image: Image, now_s: float) -> "list[av.Packet[av.VideoStream]]":
+
+class Encoder:
+    def __init__(self, longer_px: int, kbps: int) -> None:
+        self.key_due_s = 0.0
+        self._longer_px, self._kbps = longer_px, kbps
+        self._codec: av.VideoCodecContext | None = None
+
+    def encode(self, image: Image, now_s: float) -> "list[av.Packet[Any]]":
         height, width = image.shape[:2]
-        size = video_size((width, height), self._settings.video_width)
+        size = video_size((width, height), self._longer_px)
         if not self._codec or (self._codec.width, self._codec.height) != size:
-            self._codec = _encoder(size, self._settings.video_kbps)
+            self._codec = _codec(size, self._kbps)
         scaled = image if size == (width, height) else cv2.resize(image, size)
         planes = np.asarray(cv2.cvtColor(scaled, cv2.COLOR_BGR2YUV_I420), np.uint8)
         picture = av.VideoFrame.from_numpy_buffer(planes, format="yuv420p")
         picture.pts = round(now_s * RTP_HZ)
-        if now_s >= self._key_due_s:
-            picture.pict_type, self._key_due_s = PictureType.I, now_s + KEY_EVERY_S
+        if now_s >= self.key_due_s:
+            picture.pict_type, self.key_due_s = PictureType.I, now_s + KEY_EVERY_S
         return self._codec.encode(picture)
 
 
-def _encoder(size: tuple[int, int], kbps: int) -> av.VideoCodecContext:
+def _codec(size: tuple[int, int], kbps: int) -> av.VideoCodecContext:
     codec = av.CodecContext.create("libx264", "w")
     assert isinstance(codec, av.VideoCodecContext)
     codec.width, codec.height = size

@@ -47,7 +47,7 @@ class Seekable:
             return None
         with av.open(str(self._path.absolute())) as container, suppress(av.FFmpegError):
             stream = container.streams.video[0]
-            stream.thread_type = "AUTO"
+            stream.codec_context.thread_type = "AUTO"
             # AVI stamps frames in the order of decoding, not of showing.
             if container.format.name == "avi" and stream.codec_context.has_b_frames:
                 return None

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
+
+from pydantic import model_validator
 
 from skytrack.settings.camera import CameraSettings
 from skytrack.settings.detector import DetectorSettings
@@ -18,6 +20,7 @@ from skytrack.settings.flight import (
 )
 from skytrack.settings.section import UserPath
 from skytrack.settings.station import StationSections
+from skytrack.settings.tello import FULL_STICK_MPS, with_tello_defaults
 from skytrack.settings.vision import SubjectSettings, TrackerSettings
 
 
@@ -36,6 +39,14 @@ class Settings(StationSections):
     models: UserPath = Path("~/.local/share/skytrack/models")
     """The folder of downloaded weights."""
 
+    @model_validator(mode="after")
+    def _suits_a_tello(self) -> Self:
+        if self.link.is_tello and self.limits.speed_mps > FULL_STICK_MPS:
+            raise ValueError(f"on a Tello, limits.speed_mps is {FULL_STICK_MPS:g} at most")
+        if self.link.is_tello and (self.gimbal.kind != "none" or self.qgc.system):
+            raise ValueError("a Tello has no gimbal, and no MAVLink for qgc.system")
+        return self
+
 
 def load_settings(
     config: Path | None = None,
@@ -48,4 +59,4 @@ def load_settings(
     layers += map(parse_assignment, assignments)
     if models:
         layers.append({"models": models})
-    return validated(Settings, merged(layers), "settings")
+    return validated(Settings, with_tello_defaults(merged(layers)), "settings")

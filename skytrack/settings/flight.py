@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from skytrack.messages.flight import Level, StationName
 from skytrack.settings.section import Section
+from skytrack.settings.tello import SCHEME, split_url
 
 LawName = Literal["pursuit", "ppn", "tpn", "apn", "ogl", "image_pid"]
 
@@ -33,7 +34,7 @@ def parse_address(url: str) -> Address:
 
 class LinkSettings(Section):
     url: str = "udpin://127.0.0.1:14540"
-    """udpin://HOST:PORT, udpout://HOST:PORT or serial://DEVICE:BAUD."""
+    """udpin://HOST:PORT, udpout://HOST:PORT or serial://DEVICE:BAUD. For a DJI Tello, tello://HOST."""
     system_id: int = Field(1, ge=1, le=254)
     """Our autopilot's MAVLink system id. Messages from any other are ignored."""
     enable_channel: int = Field(7, ge=5, le=18)
@@ -42,8 +43,12 @@ class LinkSettings(Section):
     @field_validator("url")
     @classmethod
     def _is_address(cls, url: str) -> str:
-        parse_address(url)
+        (split_url if url.startswith(SCHEME) else parse_address)(url)
         return url
+
+    @property
+    def is_tello(self) -> bool:
+        return self.url.startswith(SCHEME)
 
 
 class FollowSettings(Section):

@@ -66,7 +66,8 @@ class Board:
             "age_s": now_s - stepped_s,
             "hold": self.hold,
             "locked": self._locked,
-            "fence_m": self._settings.limits.fence_m,
+            "piloting": self._settings.link.is_tello,
+            "fence_m": None if self._settings.link.is_tello else self._settings.limits.fence_m,
             "mode": self._mode,
             "decision": decision,
             "aircraft": inputs.telemetry and _aircraft(now_s, inputs.telemetry),
@@ -86,6 +87,7 @@ def _aircraft(now_s: float, telemetry: Telemetry) -> dict[str, Any]:
         "height_m": telemetry.home_ned_m[2] - telemetry.position_ned_m[2],
         "yaw_rad": to_euler(telemetry.attitude)[2],
         "battery_percent": telemetry.battery_percent,
+        "flying": telemetry.flying,
         "rc_live": telemetry.rc_live,
     }
 

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 
 from skytrack.errors import UserError
+from skytrack.io.tello.cockpit import Piloting, Sticks
 from skytrack.messages.flight import Adjust, Notice, Order
 from skytrack.messages.vision import Selection
 from skytrack.settings.station import WebSettings
 from skytrack.web.board import Board
-from skytrack.web.requests import Action, Change, Command, Go, Record, Select
+from skytrack.web.requests import Action, Change, Command, Engage, Go, Pilot, Record, Select, Steer
 
 Submit = Callable[[Selection | Order | Adjust], None]
 
@@ -16,8 +17,15 @@ class Desk:
     """The first viewer to give a command has control, until they release it or go silent."""
 
     def __init__(
-        self, settings: WebSettings, board: Board, submit: Submit, film: Callable[[bool], None]
+        self,
+        settings: WebSettings,
+        board: Board,
+        submit: Submit,
+        film: Callable[[bool], None],
+        pilot: Callable[[Piloting], None] | None,
     ) -> None:
+        """With `pilot`, the aircraft has no transmitter, and the operator flies it."""
+        self._pilot = pilot
         self.operator: object | None = None
         self._settings, self._board, self._submit, self._film = settings, board, submit, film
 
@@ -33,7 +41,7 @@ class Desk:
                 self._submit(_selection(command))
             case Action(type="clear"):
                 self._submit(Selection())
-            case Go() if command.hold != self._board.hold:
+            case Go() | Engage() if command.hold != self._board.hold:
                 raise UserError("there was a stop or a new selection meanwhile; look again")
             case Go():
                 self._submit(Order("go"))
@@ -41,7 +49,17 @@ class Desk:
                 self._submit(Adjust(command.level, command.station, command.distance_m))
             case Record():
                 self._film(command.on)
+            case Pilot() | Engage() | Steer():
+                if not self._pilot:
+                    raise UserError("this aircraft is flown with its transmitter")
+                self._pilot(Sticks(*command.sticks) if isinstance(command, Steer) else command.type)
         self.operator = None if command.type == "release" else viewer
+        self.hear(viewer)
+
+    def hear(self, viewer: object) -> None:
+        """Notes that a page is still there."""
+        if self._pilot and viewer is self.operator:
+            self._pilot("present")
 
     def leave(self, viewer: object, now_s: float) -> None:
         if viewer is self.operator:

@@ -9,6 +9,7 @@ from skytrack.geometry import Box
 from skytrack.messages.flight import Level, StationName
 
 Pixel = Annotated[float, Field(ge=-100_000, le=100_000)]
+Stick = Annotated[float, Field(ge=-1, le=1)]
 
 
 class _Request(BaseModel):
@@ -61,7 +62,21 @@ class Record(_Request):
     on: bool
 
 
-Command = Action | Go | Select | Change | Record
+class Pilot(_Request):
+    type: Literal["take_off", "land", "take_over"]
+
+
+class Engage(_Request):
+    type: Literal["engage"]
+    hold: str
+
+
+class Steer(_Request):
+    type: Literal["sticks"]
+    sticks: tuple[Stick, Stick, Stick, Stick]  # right, forward, up, clockwise
+
+
+Command = Action | Go | Select | Change | Record | Pilot | Engage | Steer
 _REQUEST: TypeAdapter[Ping | Offer | Command] = TypeAdapter(
     Annotated[Ping | Offer | Command, Field(discriminator="type")]
 )

@@ -60,5 +60,5 @@ def station(
     app = application(token)
     app.add_routes([web.get("/state", get_state), web.post("/stop", stop), web.get("/live", live)])
     wanted = access.Address(str(settings.host), settings.port, token)
-    with serving(app, wanted) as address, access.published(address, settings.token_file):
+    with serving(app, wanted) as address:
         yield address

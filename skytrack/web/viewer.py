@@ -94,6 +94,7 @@ class Viewer:
         if self._allowance < 0 and request.type != "stop":
             raise UserError("too many requests")
         if isinstance(request, requests.Ping):
+            self._desk.hear(self)
             self._send({"type": "pong", "sent_ms": request.sent_ms, "now_s": now_s})
         elif isinstance(request, requests.Offer):
             self._allowance -= OFFER_COST

@@ -1,8 +1,11 @@
+import http.client
+import json
 import shutil
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
@@ -11,6 +14,7 @@ from skytrack.app.ground import Ground
 from skytrack.geometry import Box, from_euler
 from skytrack.io.camera import CameraStatus
 from skytrack.io.mavlink.link import Link
+from skytrack.io.tello.link import TelloLink
 from skytrack.messages.flight import Decision, Inputs, State, SubjectState, Telemetry
 from skytrack.messages.vision import Candidate, Frame, Scene
 from skytrack.settings import load_settings
@@ -22,11 +26,14 @@ class Rig:
     def __init__(self, folder, *assignments):
         own = ["web.port=0", f"web.token_file={folder}/token", f"recorder.folder={folder}"]
         self.settings = load_settings(None, [*own, *assignments])
-        self.submitted, self.events = [], []
+        self.submitted, self.events, self.flying = [], [], True
         self.label, self.seeing, self.stepping, self.running = "drone", True, True, True
         subject = SubjectState((8.0, 3.0, -10.0), (0.0, 0.0, 0.0), 9.5, 0.3)
         self.decision = Decision(State.HOLDING, "new subject", distance_m=10.0, subject=subject)
-        self.link = Link(self.settings.link, {})
+        self.link, self.piloted = Link(self.settings.link, {}), []
+        if self.settings.link.is_tello:
+            self.link = TelloLink(self.settings.link.url)
+            self.link.cockpit.submit = self.piloted.append
         status = CameraStatus(15, 0.1, (320, 180), "")
         self.ground = Ground(self.settings, self.link, self.submitted.append, lambda: status)
 
@@ -45,7 +52,9 @@ class Rig:
             scene = Scene(index, now_s, (320, 180), candidates=candidates)
             if self.seeing:
                 self.ground.video.show(Frame(index, now_s, image), scene)
-            telemetry = Telemetry(now_s, (0, 0, -12), (0, 0, 0), from_euler(0, 0, 0.3))
+            telemetry = Telemetry(
+                now_s, (0, 0, -12), (0, 0, 0), from_euler(0, 0, 0.3), flying=self.flying
+            )
             events = tuple(self.events.pop(0) for _ in list(self.events))
             if self.stepping:
                 self.ground.step(now_s, Inputs(telemetry, scene, events), self.decision)
@@ -59,6 +68,19 @@ class Rig:
         while not condition():
             assert time.monotonic() < deadline_s
             time.sleep(0.01)
+
+
+@pytest.fixture
+def state_at():
+    """What the page at a link would show."""
+
+    def get(link):
+        url = urlsplit(link)
+        with closing(http.client.HTTPConnection(url.netloc, timeout=20)) as connection:
+            connection.request("GET", "/state", headers={"Authorization": f"Bearer {url.fragment}"})
+            return json.load(connection.getresponse())
+
+    return get
 
 
 @pytest.fixture

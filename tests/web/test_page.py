@@ -3,6 +3,7 @@
 import pytest
 
 from skytrack.geometry import Box
+from skytrack.io.tello.cockpit import Sticks
 from skytrack.messages.flight import Adjust, Finding, Notice, Order, Preflight
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -108,3 +109,33 @@ def test_a_wrong_token_is_explained(rig, open_page):
     page = open_page(rig.ground.address.links()[0] + "x")
     expect(page.locator("#veil")).to_contain_text("skytrack link")
     assert rig.ground.video.encoded_frames == 0
+
+
+def test_a_tello_is_flown_by_buttons_sticks_and_keys(start_rig, open_page):
+    rig = start_rig("link.url=tello://127.0.0.1")
+    rig.flying = False
+    page = open_page(rig.ground.address.links()[0])
+
+    def given():
+        return [command for command in rig.piloted if command != "present"]
+
+    expect(page.locator("#engage")).to_be_disabled()
+    page.click("#take-off")
+    expect(page.locator("#toast")).to_contain_text("again")
+    assert not rig.piloted
+    page.dblclick("#take-off")
+    rig.until(lambda: given() == ["take_off"] and rig.piloted.count("present") > 2)
+    rig.flying = True
+    page.click("#engage")
+    page.keyboard.down("w")
+    rig.until(lambda: given().count(Sticks(forward=0.6)) > 2)
+    page.keyboard.up("w")
+    rig.until(lambda: given()[-1] == Sticks())
+    page.hover("#left-stick")
+    page.mouse.down()
+    page.mouse.move(2000, 0)
+    rig.until(lambda: given()[-1] == Sticks(up=1, turn=1))
+    page.mouse.up()
+    page.click("#land")
+    rig.until(lambda: given()[-2:] == [Sticks(), "land"])
+    assert given()[1] == "engage"

@@ -3,13 +3,11 @@
 import subprocess
 import sys
 import time
-from urllib.parse import urlsplit
 
 import pytest
 
 from skytrack.geometry import Lens, Pose, compose, from_euler
 from skytrack.settings.camera import CameraSettings
-from skytrack.web.access import Address
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -54,13 +52,12 @@ def drag_round_the_person(page, aircraft):
     page.mouse.up()
 
 
-def test_select_follow_change_distance_and_stop(link, open_page):
-    page, url = open_page(link), urlsplit(link)
-    station = Address(url.hostname, url.port, url.fragment)
+def test_select_follow_change_distance_and_stop(link, open_page, state_at):
+    page = open_page(link)
 
     def until(condition):
         deadline_s = time.monotonic() + 40
-        while not condition(state := station.state()):
+        while not condition(state := state_at(link)):
             assert time.monotonic() < deadline_s, state["decision"]
             time.sleep(0.1)
         return state
@@ -69,12 +66,12 @@ def test_select_follow_change_distance_and_stop(link, open_page):
     page.wait_for_function(f"(before) => {DECODED} > before + 10", arg=page.evaluate(DECODED))
     expect(page.locator("#veil")).to_be_hidden()
 
-    drag_round_the_person(page, station.state()["aircraft"])
+    drag_round_the_person(page, state_at(link)["aircraft"])
     expect(page.locator("#cause")).to_have_text("waiting for the operator's go")
     page.click("#go")
     expect(page.locator("#state")).to_have_text("following")
 
-    start_m = station.state()["aircraft"]["position_ned_m"][0]
+    start_m = state_at(link)["aircraft"]["position_ned_m"][0]
     for distance in ("15 m", "20 m"):
         page.click("#farther")
         expect(page.locator("#distance")).to_have_text(distance)

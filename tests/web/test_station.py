@@ -15,7 +15,7 @@ import pytest
 
 from skytrack.errors import UserError
 from skytrack.io.mavlink.wire import Wire, mav
-from skytrack.messages.flight import Adjust, Finding, Order, Preflight
+from skytrack.messages.flight import Adjust, Order
 from skytrack.messages.vision import Selection
 from skytrack.web import access, peer, viewer
 from skytrack.web.server import STATIC
@@ -77,20 +77,10 @@ def test_without_the_token_or_from_another_site_only_the_static_files_are_served
     assert token not in caplog.text
 
 
-def test_the_token_is_private_lasts_and_leads_other_commands_to_the_station(
-    rig, skytrack, monkeypatch
-):
-    monkeypatch.setattr(access, "SERVICE_TOKEN_FILE", rig.settings.web.token_file)
-    path, finding = rig.settings.web.token_file, Finding("disk", "ok", "room")
+def test_the_token_is_private_and_lasts(rig):
+    path = rig.settings.web.token_file
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert access.load_token(path) == rig.ground.address.token
-    rig.events.append(Preflight((finding,)))
-    rig.until(lambda: access.running_station(rig.settings).state()["findings"])
-    printed = skytrack("link", "--set", f"web.token_file={path}").stdout
-    assert rig.ground.address.links()[0] in printed
-    assert "█" in printed
-    rig.ground.__exit__()
-    assert access.running_station(rig.settings) is None
     path.write_text("1234")
     with pytest.raises(UserError, match="16 or more"):
         access.load_token(path)
@@ -101,12 +91,12 @@ def test_a_port_in_use_is_named(rig, start_rig):
         start_rig(f"web.port={rig.ground.address.port}")
 
 
-def test_autopilot_messages_are_shown(rig):
+def test_autopilot_messages_are_shown(rig, state_at):
     for system in (2, 1):
         wire = Wire(system, 1)
         wire.out.statustext_send(mav.MAV_SEVERITY_CRITICAL, b"low battery %d" % system)
         rig.link.receive(0.0, wire.take())
-    (notice,) = rig.ground.address.state()["notices"]
+    (notice,) = state_at(rig.ground.address.links()[0])["notices"]
     assert (notice["text"], notice["urgent"]) == ("autopilot: low battery 1", True)
 
 

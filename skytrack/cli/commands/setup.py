@@ -39,6 +39,8 @@ def command(
     given = merged(map(parse_assignment, assignments or ()))
     values = merged([install.SERVICE_VALUES if first else {}, given])
     settings = validated(Settings, merged([read_yaml(template), values]), "settings")
+    if settings.link.is_tello:
+        raise UserError("a Tello needs no service: run `skytrack fly` on a laptop")
     if lens := settings.camera.calibration:
         values["camera"] = values.get("camera", {}) | {"calibration": str(lens.resolve())}
     if live:

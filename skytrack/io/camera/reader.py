@@ -42,10 +42,15 @@ class CameraStatus:
 class Shot:
     """A packet as the camera sent it. Its stream is open only during the call that gives it."""
 
+    stream: av.VideoStream
     packet: "av.Packet[av.VideoStream]"
     pictures: list[av.VideoFrame]
     arrived_s: float
     stamped: bool  # its timestamps are the camera's own
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.stream.codec_context.width, self.stream.codec_context.height
 
 
 class Camera:
@@ -145,12 +150,13 @@ class Camera:
     ) -> Iterator[tuple[av.VideoFrame, float, float | None]]:
         """Each picture with the time of its arrival, and its lag where that is known."""
         stream = container.streams.video[0]
-        stream.thread_type = "SLICE"  # each frame thread would add a frame of delay
+        stream.codec_context.thread_type = "SLICE"  # each frame thread would add a frame of delay
         stamped = self._source.paced or not STAMPED.isdisjoint(container.format.name.split(","))
         meter, origin_s, idle_s = LagMeter(), None, time.monotonic()
         for count, packet in enumerate(container.demux(stream)):
             arrived_s = time.monotonic()
-            shot = Shot(packet, _decoded(packet), arrived_s, stamped and packet.pts is not None)
+            has_stamp = stamped and packet.pts is not None
+            shot = Shot(stream, packet, _decoded(packet), arrived_s, has_stamp)
             for picture in shot.pictures:
                 stamp_s = picture.time
                 if self._source.paced:

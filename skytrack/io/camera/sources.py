@@ -115,6 +115,17 @@ class Rtp(Source):
         return av.open(description, "r", format="sdp", options=options, timeout=TIMEOUTS_S)
 
 
+class BareH264(Source):
+    """H.264 straight in UDP datagrams, as a Tello sends it. Nothing in it names its format."""
+
+    def _open(self) -> InputContainer:
+        host = self.address.removeprefix("h264://").partition(":")[0]
+        # Without a FIFO there is no thread, and a backlog is bounded by the socket's buffer.
+        options = QUICK_START | {"fifo_size": "0", "localaddr": host}
+        address = self.address.replace("h264", "udp", 1)
+        return av.open(address, format="h264", options=options, timeout=TIMEOUTS_S)
+
+
 class Command(Source):
     """A program that writes video to its standard output. No shell runs it."""
 
@@ -173,6 +184,8 @@ def source_for(settings: CameraSettings) -> Source:
         return Command(address)
     if address.startswith("rtp://"):
         return Rtp(address)
+    if address.startswith("h264://"):
+        return BareH264(address)
     if "://" in address:
         return Source(address)
     if address.startswith(("/dev/video", "/dev/v4l/")) or Path(address).is_char_device():

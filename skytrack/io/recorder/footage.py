@@ -65,7 +65,7 @@ class Footage:
             take.ended = True
         if not take or take.ended:
             self._take = take = None
-            if self.filming and shot.packet.is_keyframe and shot.packet.stream.width:
+            if self.filming and shot.packet.is_keyframe and shot.size[0]:
                 self._take = take = _Take(shot)
                 writer = threading.Thread(target=self._write, args=[take], daemon=True)
                 self._writers = [*filter(threading.Thread.is_alive, self._writers), writer]
@@ -89,8 +89,8 @@ class _Take:
 
     def __init__(self, first: Shot) -> None:
         self.ended = False
-        self._source = source = first.packet.stream
-        self._size = source.width, source.height
+        self._source = source = first.stream
+        self._size = first.size
         self._copied = source.codec_context.name in COPIED
         self._muxed = _Pipe()
         self._output = av.open(self._muxed, "w", "mp4", options=MUXING)
@@ -102,7 +102,7 @@ class _Take:
             self._stream.codec_context.time_base = TICK_S
         # 4:2:0 colour needs even sides.
         sides = self._size if self._copied else (side // 2 * 2 for side in self._size)
-        self._stream.width, self._stream.height = sides
+        self._stream.codec_context.width, self._stream.codec_context.height = sides
         self._stream.time_base = TICK_S
         self._queue: queue.Queue[Any] = queue.Queue(
             BACKLOG_PACKETS if self._copied else BACKLOG_PICTURES
@@ -111,8 +111,7 @@ class _Take:
         self._gap = False
 
     def fits(self, shot: Shot) -> bool:
-        stream = shot.packet.stream
-        return stream is self._source and (stream.width, stream.height) == self._size
+        return shot.stream is self._source and shot.size == self._size
 
     def add(self, shot: Shot) -> bool:
         """False if the frame is dropped."""

@@ -4,6 +4,7 @@ import { Link } from "./link.js";
 import { drawMap } from "./map.js";
 import { $, request, status, toast, veil, write } from "./page.js";
 import { showFindings, showNotices, showReadouts } from "./panel.js";
+import { Piloting } from "./piloting.js";
 import { Stage } from "./stage.js";
 import { Video } from "./video.js";
 
@@ -22,14 +23,17 @@ export function run(state) {
   const send = (message) => link.send(message) || toast("No link: not sent.");
   const stage = new Stage((selection) => send({ type: "select", ...selection }));
   const video = new Video(link, (scene) => stage.show(scene));
+  const piloting = state.piloting ? new Piloting(send) : null;
+  const lastResort = piloting ? "It stops, and lands by itself." : "Use the transmitter.";
   let stateMs = performance.now();
   let asking = { level: null, untilMs: 0 };
 
   async function stop() {
+    piloting?.centre();
     link.send({ type: "stop" });
     const response = await request("stop", { method: "POST" }).catch(() => null);
     if (response?.ok) toast("Stop received. It holds until Go.");
-    else toast("Stop may NOT have arrived. Take over with the transmitter.");
+    else toast(`Stop may NOT have arrived. ${piloting ? "Close this page to land." : lastResort}`);
   }
 
   function chooseLevel(level) {
@@ -55,7 +59,7 @@ export function run(state) {
     const seeing = nowMs - video.shownMs < STALE_MS && video.delayS < 2;
     const silentS = ((nowMs - stateMs) / 1000).toFixed(0);
 
-    if (!linked) status("No link", `Nothing heard for ${silentS} s. Use the transmitter.`, "fault");
+    if (!linked) status("No link", `Nothing heard for ${silentS} s. ${lastResort}`, "fault");
     else if (!current) status("Stalled", "skytrack is not running its control loop.", "fault");
     else status(decision.state, decision.cause, decision.state);
     if (seeing) veil("");
@@ -76,11 +80,13 @@ export function run(state) {
 
     const allowed = current && state.control !== "other";
     $("controls").disabled = !allowed;
+    piloting?.show(state, aircraft, seeing);
     $("release").disabled = state.control !== "you";
     $("go").disabled = !(allowed && seeing && decision.awaits_go);
     const idle = state.locked ? "Subject set" : "Tap a subject";
     write($("go"), decision.awaits_go ? "Go" : idle);
-    const autopilot = aircraft ? `${state.mode || "mode unknown"}${aircraft.rc_live ? "" : ", NO RC"}` : "NO DATA";
+    const noPilot = piloting ? ", NO PILOT" : ", NO RC";
+    const autopilot = aircraft ? `${state.mode || "mode unknown"}${aircraft.rc_live ? "" : noPilot}` : "NO DATA";
     write($("control"), `${CONTROL[state.control ?? "free"]} Autopilot: ${autopilot}.`);
     write($("distance"), `${+decision.distance_m.toFixed(1)} m`);
     write($("record"), footage.filming ? "● Recording" : "Record");

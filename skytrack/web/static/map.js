@@ -22,7 +22,7 @@ export function drawMap({ aircraft, decision, fence_m }) {
   trails.aircraft = [...trails.aircraft.slice(-TRAIL_POINTS), own];
   trails.subject = subject ? [...trails.subject.slice(-TRAIL_POINTS), subject] : [];
   const apart = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
-  const fenceGapM = fence_m - apart(own, aircraft.home_ned_m);
+  const fenceGapM = fence_m ? fence_m - apart(own, aircraft.home_ned_m) : Infinity;
   const reachM = Math.max(12, ...[subject, station].filter(Boolean).map((point) => apart(point, own)));
   spanM += 0.1 * (2.8 * Math.max(reachM, Math.abs(fenceGapM) < 30 ? Math.abs(fenceGapM) : 0) - spanM);
   const scale = Math.min(width, height) / spanM;
@@ -37,9 +37,12 @@ export function drawMap({ aircraft, decision, fence_m }) {
   const ring = (point, radius) => () => pen.arc(...at(point), radius, 0, 2 * Math.PI);
   const through = (points) => () => points.forEach((point) => pen.lineTo(...point));
 
-  line(COLOURS.fence, 3, ring(aircraft.home_ned_m, fence_m * scale), [9, 6]);
-  line(ink, 1.5, ring(aircraft.home_ned_m, 9));
-  text("H", at(aircraft.home_ned_m)[0], at(aircraft.home_ned_m)[1] + 5, ink, "center");
+  if (fence_m) {
+    line(COLOURS.fence, 3, ring(aircraft.home_ned_m, fence_m * scale), [9, 6]);
+    line(ink, 1.5, ring(aircraft.home_ned_m, 9));
+    text("H", at(aircraft.home_ned_m)[0], at(aircraft.home_ned_m)[1] + 5, ink, "center");
+    text("N ↑", width - 10, 19, ink, "right");
+  }
   line(ink, 1, through(trails.aircraft.map(at)));
   line(COLOURS.subject, 1.5, through(trails.subject.map(at)));
   if (station) line(COLOURS.station, 3, ring(station, 11));
@@ -57,9 +60,8 @@ export function drawMap({ aircraft, decision, fence_m }) {
   const barM = [500, 200, 100, 50, 20, 10, 5].find((metres) => metres <= spanM / 3) ?? 5;
   line(ink, 3, through([[10, height - 10], [10 + barM * scale, height - 10]]));
   text(`${barM} m`, 10, height - 17, ink, "left");
-  text("N ↑", width - 10, 19, ink, "right");
   text("● subject", 10, 19, COLOURS.subject, "left");
   text("○ station", 10, 36, COLOURS.station, "left");
   const fence = fenceGapM < 0 ? "outside the fence" : `fence in ${fenceGapM.toFixed(0)} m`;
-  text(fence, width - 10, height - 10, fenceGapM < 20 ? COLOURS.fence : ink, "right");
+  text(fence_m ? fence : "no fence", width - 10, height - 10, fenceGapM < 20 || !fence_m ? COLOURS.fence : ink, "right");
 }

@@ -139,6 +139,16 @@ export class Stage {
     }
     if (lock?.source === "kalman") mark(lock.box, "#ffc400", 3, "PREDICTED", [7, 5]);
     else if (lock) mark(lock.box, "#3f6", 3, "SUBJECT");
+    if (lock?.outline?.length) {
+      const shown = ([x, y]) => [left + x * scale, top + y * scale];
+      Object.assign(pen, { strokeStyle: "#3f6", fillStyle: "#3f6", lineWidth: 1.5 });
+      pen.setLineDash([]);
+      pen.beginPath();
+      for (const point of lock.outline) pen.lineTo(...shown(point));
+      pen.closePath();
+      pen.stroke();
+      if (lock.centroid) pen.fillRect(...shown(lock.centroid).map((place) => place - 2), 4, 4);
+    }
     if (this.#draft) mark(this.#draft, "#4df", 2, "", [5, 4]);
   }
 }

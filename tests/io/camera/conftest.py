@@ -27,7 +27,9 @@ class Sender:
         self.output = av.open(target, "w", container, options={"flush_packets": "1", **options})
         tuning = {"tune": "zerolatency", "g": "5"} if codec == "libx264" else {}
         self.stream = self.output.add_stream(codec, FPS, tuning, width=128, height=96)
-        self.stream.pix_fmt = {"rawvideo": "bgr24", "mjpeg": "yuvj420p"}.get(codec, "yuv420p")
+        self.stream.codec_context.pix_fmt = {"rawvideo": "bgr24", "mjpeg": "yuvj420p"}.get(
+            codec, "yuv420p"
+        )
         self.began_s = time.monotonic()
 
     def send(self, number, image=None):

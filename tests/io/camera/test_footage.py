@@ -27,7 +27,7 @@ def play(footage, data, start=3):
         for number, packet in enumerate(source.demux(video=0)):
             if number == start:
                 footage.film(True)
-            shot = Shot(packet, packet.decode(), number / 20, packet.pts is not None)
+            shot = Shot(packet.stream, packet, packet.decode(), number / 20, packet.pts is not None)
             pictures += [picture.to_ndarray(format="bgr24") for picture in shot.pictures]
             footage.offer(shot)
     return pictures

@@ -1,0 +1,1 @@
+"""The DJI Tello, by its text SDK."""

@@ -1,0 +1,106 @@
+"""Who flies the Tello. It has no transmitter, so the station's operator is its pilot."""
+
+import math
+from collections import deque
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+from skytrack.messages.flight import ModeReport, Notice
+
+STICKS_S = 0.3  # sticks that are not sent again spring back
+STOP_AFTER_S = 1.2  # a page is heard from at least every half second
+LAND_AFTER_S = 6.0
+TAKE_OFF_S = 8.0  # the longest wait for its reply
+SETTLE_S = 2.0
+
+
+class Sticks(NamedTuple):
+    """Each from -1 to 1, in the order of the command `rc`."""
+
+    right: float = 0.0
+    forward: float = 0.0
+    up: float = 0.0
+    turn: float = 0.0  # clockwise
+
+
+# `present` only says that the pilot is still there.
+Piloting = Sticks | Literal["take_off", "land", "engage", "take_over", "present"]
+
+
+class Mode(StrEnum):
+    MANUAL = "Manual"
+    TAKE_OFF = "Take-off"
+    FOLLOW = "Follow"
+    LAND = "Land"
+
+
+class Cockpit:
+    """`submit` may be called from any thread."""
+
+    def __init__(self) -> None:
+        self.mode = Mode.MANUAL
+        self.sticks = Sticks()
+        self.piloted = False
+        self.reports: list[ModeReport] = []
+        self.notices: list[Notice] = []
+        self._asked: deque[Piloting] = deque()
+        self._heard_s = self._sticks_s = self._chosen_s = -math.inf
+
+    def submit(self, command: Piloting) -> None:
+        self._asked.append(command)
+
+    def step(self, now_s: float, flying: bool | None) -> None:
+        """`flying` is None while the Tello is not heard."""
+        while self._asked:
+            self._heard_s = now_s
+            self._obey(now_s, self._asked.popleft(), flying)
+        silent_s, was_piloted = now_s - self._heard_s, self.piloted
+        self.piloted = silent_s < STOP_AFTER_S
+        if was_piloted and not self.piloted and flying:
+            self._tell(f"no pilot: stopped, and landing in {LAND_AFTER_S - STOP_AFTER_S:.0f} s")
+        if now_s - self._sticks_s > STICKS_S:
+            self.sticks = Sticks()
+        # It may still be rising from a take-off when Land is pressed.
+        if flying is False and now_s - self._chosen_s > SETTLE_S:
+            self.leave(Mode.LAND)
+        if now_s - self._chosen_s > TAKE_OFF_S:
+            self.leave(Mode.TAKE_OFF)
+        if flying and silent_s > LAND_AFTER_S:
+            self._choose(now_s, Mode.LAND)
+
+    def leave(self, mode: Mode) -> None:
+        """Gives the sticks back, if that mode is on."""
+        if self.mode is mode:
+            self.mode = Mode.MANUAL
+            self.report()
+
+    def report(self) -> None:
+        following = self.mode is Mode.FOLLOW
+        self.reports.append(ModeReport(self.mode.value, obeys=following, wanted=following))
+
+    def _obey(self, now_s: float, command: Piloting, flying: bool | None) -> None:
+        match command:
+            case Sticks():
+                self.sticks, self._sticks_s = command, now_s
+                if any(command):
+                    self._choose(now_s, Mode.MANUAL)
+            case "take_off" if flying is False and self.mode is Mode.MANUAL:
+                self._choose(now_s, Mode.TAKE_OFF)
+            case "take_off":
+                self._tell("take-off refused: it is not heard, or not at rest on the ground")
+            case "land":
+                self._choose(now_s, Mode.LAND)
+            case "engage" if self.mode in (Mode.MANUAL, Mode.FOLLOW):
+                self._choose(now_s, Mode.FOLLOW)
+            case "engage":
+                self._tell("not engaged: it is taking off or landing")
+            case "take_over":
+                self.leave(Mode.FOLLOW)
+
+    def _choose(self, now_s: float, mode: Mode) -> None:
+        if mode is not self.mode:
+            self.mode, self._chosen_s = mode, now_s
+            self.report()
+
+    def _tell(self, text: str) -> None:
+        self.notices.append(Notice(text, urgent=True))

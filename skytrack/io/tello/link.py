@@ -1,0 +1,120 @@
+"""Our end of the conversation with a Tello. Datagrams and time in, a datagram out; no I/O."""
+
+import cmath
+import math
+from collections.abc import Iterator
+
+from skytrack.geometry import along, capped, clamp, level, to_euler, unit
+from skytrack.io.tello.aircraft import Aircraft, parse_state
+from skytrack.io.tello.cockpit import Cockpit, Mode, Sticks
+from skytrack.messages.flight import (
+    STALE_S,
+    Decision,
+    Finding,
+    ModeReport,
+    Notice,
+    Setpoint,
+    Telemetry,
+)
+from skytrack.pacing import Pacer
+from skytrack.safety.preflight import judged
+from skytrack.safety.rules import ENGAGED
+from skytrack.settings.tello import FULL_STICK_MPS
+
+FULL_CLIMB_MPS = 1.0
+FULL_TURN_RADPS = math.radians(58)
+LAG_S = 0.5  # most of the time constant of its speed; a setpoint's acceleration makes up for it
+STICKS_EVERY_S = 0.035
+# Over water, or in dim light, its optical flow fails, and it drifts while it reports no motion.
+UNMOVED_M = 3.0  # asked for, with none of it reported
+CREEP_MPS = 0.3
+LEAST_STATE_HZ = 5.0
+LEAST_BATTERY_PERCENT = 20
+
+
+class TelloLink:
+    def __init__(self, url: str) -> None:
+        self.aircraft, self.cockpit = Aircraft(), Cockpit()
+        self._url, self._pacer = url, Pacer()
+        self._took_off = False
+        self._unmoved_m = 0.0
+        self._sent_s = -math.inf
+
+    def receive(self, now_s: float, data: bytes) -> None:
+        """A state line, or the reply to a command. A reply does not say to which."""
+        if state := parse_state(data):
+            self.aircraft.hear(now_s, state)
+            self.cockpit.report()
+            return
+        failed = data.lower().startswith(b"error")
+        if failed and self.cockpit.mode is not Mode.LAND:
+            text = data[:80].decode("ascii", "replace").strip()
+            self.cockpit.notices.append(Notice(f"Tello: {text}", urgent=True))
+        if self._took_off and (failed or (data.startswith(b"ok") and self._flying(now_s))):
+            self.cockpit.leave(Mode.TAKE_OFF)
+
+    def sense(self, now_s: float) -> tuple[Telemetry | None, list[ModeReport]]:
+        cockpit = self.cockpit
+        cockpit.step(now_s, self._flying(now_s))
+        reports, cockpit.reports = cockpit.reports, []
+        return self.aircraft.telemetry(cockpit.piloted, self._unmoved_m < UNMOVED_M), reports
+
+    def send(self, now_s: float, decision: Decision, has_video: bool) -> bytes:
+        cockpit, flying, due = self.cockpit, self._flying(now_s), self._pacer.due
+        if decision.state not in ENGAGED:
+            cockpit.leave(Mode.FOLLOW)
+        setpoint = decision.setpoint if cockpit.mode is Mode.FOLLOW else None
+        step_s, self._sent_s = min(now_s - self._sent_s, 0.1), now_s
+        sticks = self._steer(step_s, setpoint) if setpoint else cockpit.sticks
+        if not setpoint:
+            self._unmoved_m = 0.0
+        took_off, self._took_off = self._took_off, cockpit.mode is Mode.TAKE_OFF
+        if cockpit.mode is Mode.TAKE_OFF:
+            # Only once: a take-off that is tried again later is one that nobody expects.
+            return b"" if took_off else b"takeoff"
+        if cockpit.mode is Mode.LAND and due("land", now_s, 1.0):
+            return b"land"
+        if flying is None and due("command", now_s, 1.0):
+            return b"command"
+        if flying is not None and not has_video and due("streamon", now_s, 2.0):
+            return b"streamon"
+        if not due("rc", now_s, STICKS_EVERY_S):
+            return b""
+        # On the ground, sticks in a corner would start the motors.
+        moving = flying and cockpit.mode is not Mode.LAND
+        values = (round(100 * clamp(value, -1, 1)) for value in (sticks if moving else Sticks()))
+        return b"rc %d %d %d %d" % tuple(values)
+
+    def findings(self, now_s: float, port_problem: str) -> Iterator[Finding]:
+        aircraft, rate_hz = self.aircraft.newest, self.aircraft.positions.rate_hz(now_s)
+        heard = f"Tello on {self._url}, {rate_hz:.0f} states a second"
+        yield judged(
+            "link",
+            rate_hz >= LEAST_STATE_HZ,
+            heard if rate_hz else port_problem or f"no Tello answers on {self._url}",
+            "Join the Tello's Wi-Fi, close its app, and let UDP 8890 and 11111 in.",
+        )
+        if rate_hz and aircraft and (percent := aircraft.battery_percent) is not None:
+            yield judged("battery", percent >= LEAST_BATTERY_PERCENT, f"{percent}%", "Charge it.")
+        yield Finding(
+            "fence",
+            "warning",
+            "unavailable, since a Tello has no position",
+            "Keep it in sight. Separation, floor, ceiling and the speed limit remain.",
+        )
+
+    def _flying(self, now_s: float) -> bool | None:
+        aircraft = self.aircraft.newest
+        return aircraft.flying if aircraft and now_s - aircraft.time_s < STALE_S else None
+
+    def _steer(self, step_s: float, setpoint: Setpoint) -> Sticks:
+        aircraft, wanted = self.aircraft.newest, level(setpoint.velocity_ned_mps)
+        assert aircraft
+        if along(level(aircraft.velocity_ned_mps), unit(wanted)) > 0.05:
+            self._unmoved_m = 0.0
+        elif abs(wanted) > CREEP_MPS:
+            self._unmoved_m += abs(wanted) * step_s
+        led = wanted + LAG_S * level(setpoint.acceleration_ned_mps2)
+        body = capped(led / FULL_STICK_MPS, 1.0) * cmath.rect(1, -to_euler(aircraft.attitude)[2])
+        up = -setpoint.velocity_ned_mps[2] / FULL_CLIMB_MPS
+        return Sticks(body.imag, body.real, up, setpoint.yaw_rate_radps / FULL_TURN_RADPS)
