@@ -29,6 +29,11 @@ def _rows(wanted: np.ndarray[tuple[int], np.dtype[np.bool]]) -> slice | None:
     return slice(found[0], found[-1] + 1) if len(found) else None
 
 
+def _padded(image: Image) -> Image:
+    """OpenCV samples four channels in a third of the time that it takes for three."""
+    return np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2BGRA), np.uint8)
+
+
 class Backdrop:
     """The ground is a plane through the origin, and the clouds lie in a plane above it."""
 
@@ -38,12 +43,13 @@ class Backdrop:
         down = np.array((*slope, 1.0)) / math.hypot(*slope, 1.0)
         north = np.cross((0, 1, 0), down) / math.hypot(down[0], down[2])
         self._to_ground = np.array((north, np.cross(down, north), down))
-        self._haze = np.array((228, 214, 200)) * random.uniform(0.85, 1.03)
-        self._colour = Tiles(textures.sea(random) if water else textures.land(random), 400.0)
+        haze = np.array((228, 214, 200)) * random.uniform(0.85, 1.03)
+        self._haze = np.append(haze, 255).astype(np.uint8)
+        self._colour = Tiles(_padded((textures.sea if water else textures.land)(random)), 400.0)
         self._grain = Tiles(textures.grain(random, water), 23.0)
         self._clouds = Tiles(textures.clouds(random), 7000.0)
-        self._sky_colours = textures.sky_colours(random, self._haze)
-        self._skyline = textures.skyline(random, self._haze, _SKYLINE_ROWS, _HORIZON_ROW)
+        self._sky_colours = _padded(textures.sky_colours(random, haze))
+        self._skyline = textures.skyline(random, haze, _SKYLINE_ROWS, _HORIZON_ROW)
 
     def picture(self, pose: Pose, size: tuple[int, int]) -> Image:
         """The view from `pose`, at a `size` that may be less than its lens gives."""
@@ -52,7 +58,7 @@ class Backdrop:
         position_m = (self._to_ground @ pose.position_ned_m).astype(np.float32)
         focal_px = pose.lens.fx * size[0] / pose.lens.width
         highest, lowest = rays[2].min(axis=1), rays[2].max(axis=1)
-        image = np.empty((size[1], size[0], 3), np.uint8)
+        image = np.empty((size[1], size[0], 4), np.uint8)
         if rows := _rows(highest <= 0):
             density = self._clouds.sample(
                 *_hits(rays[:, rows], position_m, CLOUD_BASE_M, focal_px)[:2]
@@ -64,6 +70,7 @@ class Backdrop:
         if rows := _rows(lowest > 0):
             ground = self._ground(rays[:, rows], position_m, focal_px)
             cv2.copyTo(ground, (rays[2, rows] > 0).view(np.uint8), image[rows])
+        image = np.asarray(cv2.cvtColor(image, cv2.COLOR_BGRA2BGR), np.uint8)
         top, bottom = np.array((-_HORIZON_ROW, _SKYLINE_ROWS - _HORIZON_ROW)) / _ROWS_PER_RAD
         if rows := _rows((lowest > top) & (highest < bottom)):
             north, east, down = rays[:, rows]
@@ -76,13 +83,13 @@ class Backdrop:
     def _ground(self, rays: Floats, position_m: Floats, focal_px: float) -> Image:
         height_m = max(-float(position_m[2]), 0.1)
         points_m, pixels_per_m, distance_m = _hits(rays, position_m, height_m, focal_px)
-        grain = cv2.cvtColor(self._grain.sample(points_m, pixels_per_m), cv2.COLOR_GRAY2BGR)
+        grain = cv2.cvtColor(self._grain.sample(points_m, pixels_per_m), cv2.COLOR_GRAY2BGRA)
         colour = cv2.multiply(self._colour.sample(points_m, pixels_per_m), grain, scale=1 / 128)
         fog = np.empty_like(colour)
-        fog[:] = np.tile(self._haze.astype(np.uint8), (colour.shape[1], 1))
+        fog[:] = np.tile(self._haze, (colour.shape[1], 1))
         veil = cv2.convertScaleAbs(distance_m / (distance_m + HAZE_M), alpha=255)
         haze = cv2.multiply(
-            cv2.subtract(fog, colour), cv2.cvtColor(veil, cv2.COLOR_GRAY2BGR), scale=1 / 255
+            cv2.subtract(fog, colour), cv2.cvtColor(veil, cv2.COLOR_GRAY2BGRA), scale=1 / 255
         )
         return np.asarray(cv2.add(colour, haze), np.uint8)
 

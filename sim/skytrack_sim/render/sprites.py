@@ -63,13 +63,18 @@ def paint_body(pose: Pose, body: Body, light: Light) -> Sprite | None:
     order = np.arange(len(gains)) if shape.stacked else far_first
 
     canvas = np.zeros((height * fine, width * fine, 4), np.uint8)
+    sunlit = sunny & np.repeat(~flat, shape.ends - shape.starts)
+    before = np.append(0, np.cumsum(sunlit))
+    # Each solid is painted in shade, and then the hull of its sunlit corners over that.
+    layers = [
+        (corners, shape.starts.tolist(), shape.ends.tolist(), shaded.tolist()),
+        (corners[sunlit], before[shape.starts].tolist(), before[shape.ends].tolist(), lit.tolist()),
+    ]
     for part in order[shown[order]].tolist():
-        span = slice(shape.starts[part], shape.ends[part])
-        layers = [(corners[span], shaded[part])]
-        if not flat[part] and sunny[span].any():
-            layers.append((corners[span][sunny[span]], lit[part]))
-        for outline, colour in layers:
-            cv2.fillConvexPoly(canvas, cv2.convexHull(outline), colour.tolist(), 8, _FRACTION_BITS)
+        for outlines, starts, ends, colours in layers:
+            if starts[part] < ends[part]:
+                outline = cv2.convexHull(outlines[starts[part] : ends[part]])
+                cv2.fillConvexPoly(canvas, outline, colours[part], 8, _FRACTION_BITS)
     image = cv2.resize(canvas, (width, height), interpolation=cv2.INTER_AREA)
     return Sprite(left, top, np.asarray(image, np.uint8))
 
