@@ -1,5 +1,6 @@
 """From the names that models give their classes to skytrack's."""
 
+import unicodedata
 from collections.abc import Sequence
 
 from skytrack.subjects import KINDS, Label
@@ -22,7 +23,7 @@ COCO_NAMES = {80: _COCO + ("",) * 71, 90: _COCO + ("",) * 81, 91: ("", *_COCO) +
 
 
 def label_of(name: str) -> Label | None:
-    plain = name.strip().lower()
+    plain = unicodedata.normalize("NFKC", name).strip(" \t.").lower()
     return _LABELS.get(plain) or _LABELS.get(plain.removesuffix("s"))
 
 

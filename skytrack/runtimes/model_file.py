@@ -88,6 +88,9 @@ def read_onnx(path: Path) -> tuple[onnx.ModelProto, Note]:
         config = path.with_name("config.json")  # Hugging Face keeps them beside the model
         if "names" not in inside and model.graph.output[0].name == "logits" and config.exists():
             inside["names"] = json.loads(config.read_bytes()).get("id2label", ())
+        labels = path.with_name("labels.txt")  # and so does pytorch-ssd
+        if "names" not in inside and model.graph.output[0].name == "scores" and labels.exists():
+            inside["names"] = labels.read_text("utf-8-sig").strip().splitlines()
     except (ValueError, SyntaxError) as error:
         raise UserError(f"the class names of {path} cannot be read: {error}") from error
     return model, read_note(path, inside)

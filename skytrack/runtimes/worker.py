@@ -65,7 +65,9 @@ class Onnx(Runtime):
         }
         if runtime == "tensorrt":
             cache.mkdir(parents=True, exist_ok=True)
-        providers = [(name, fast if name.startswith("Tensorrt") else {}) for name in wanted]
+        # Left to itself, OpenVINO's provider takes the CPU even where there is a GPU.
+        own = {"tensorrt": fast, "openvino": {"device_type": "AUTO"}}.get(runtime, {})
+        providers = [(wanted[0], own), *wanted[1:]]
         self._session = onnxruntime.InferenceSession(
             model, options, providers, enable_fallback=False
         )

@@ -57,6 +57,8 @@ def read_dataset(path: Path) -> Dataset:
     """`path` is a data.yaml, or the folder that holds it."""
     file = path / "data.yaml" if path.is_dir() else path
     document = read_yaml(file)
+    if "kpt_shape" in document:  # its lines would pass for outlines
+        raise UserError(f"{file} describes a set of poses, not of boxes")
     names = document.get("names")
     if isinstance(names, dict):
         names = [names.get(str(index)) for index in range(len(names))]

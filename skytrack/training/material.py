@@ -36,6 +36,12 @@ def read_material(path: Path, loose: bool, progress: Progress, part: str = "trai
         raise UserError(
             f"{path} marks nothing under '{part}' that is named any of {', '.join(KINDS)}"
         )
+    if unknown := [name for name in dataset.names if not label_of(name)]:
+        progress.console.out(
+            f"These classes count as background: {', '.join(unknown):.300}."
+            f" To keep one, rename it in data.yaml to one of {', '.join(KINDS)}.",
+            highlight=False,
+        )
     as_marked = train = train if part == "train" else []
     if loose:
         tight = [tightened(s) for s in progress.track(train + val, description="Tightening boxes")]

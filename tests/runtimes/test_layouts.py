@@ -66,6 +66,11 @@ def ssd():
     }
 
 
+def ssd_priors():
+    chances = rows(3000, 4, (0.1, 0, 0.9, 0), blank=(1, 0, 0, 0))
+    return {"scores": chances, "boxes": rows(3000, 4, np.divide(CORNERS, 320), blank=0.5)}
+
+
 @pytest.fixture
 def model(tmp_path):
     def write(side, outputs, note="", **metadata):
@@ -154,6 +159,13 @@ REFUSED = {
     ),
     "DETR with no class for nothing": (640, detr(91), "", {}, "no class names"),
     "wrong layout": (640, v8(8400, 84, {}), "layout: yolox", {}, "not the layout yolox"),
+    "SSD's raw logits": (
+        320,
+        {**ssd_priors(), "scores": np.full((1, 3000, 4), -3)},
+        "",
+        {},
+        r"\(1, 3000, 4\), which is not a known",
+    ),
     "pose": (640, v8(8400, 56, {}), "", {"task": "pose"}, "task 'pose'"),
     "classifier": (224, np.zeros((1, 1000)), "", {}, r"\(1, 1000\)"),
     "later note": (320, v8(2100, 5, {}), "format: 2", {}, "format"),
@@ -172,6 +184,12 @@ def test_hugging_face_names_are_read_from_beside_the_model(model, detector, look
     (tmp_path / "config.json").write_text(json.dumps({"id2label": {"1": "uav", "0": "kite"}}))
     (found,) = look(detector(model=model(640, detr(3, 1))))
     assert found.label == "drone"
+
+
+def test_a_jetson_ssd_takes_its_names_from_beside_the_model(model, detector, look, tmp_path):
+    (tmp_path / "labels.txt").write_text("BACKGROUND\nboat\nCar\nkite\n\n", newline="\r\n")
+    (found,) = look(detector(model=model(320, ssd_priors())), aerial=False)
+    assert (found.label, found.box) == ("car", pytest.approx(CAR, abs=0.01))
 
 
 def test_integer_heads_decode_as_their_real_values_do():

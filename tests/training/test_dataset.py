@@ -1,12 +1,14 @@
 import cv2
 import numpy as np
 import pytest
+from rich.progress import Progress
 
 from skytrack.errors import UserError
 from skytrack.geometry import Box
 from skytrack.messages.vision import Candidate, Detection, Frame, Lock, Scene
 from skytrack.training.cutouts import tightened
 from skytrack.training.dataset import read_dataset
+from skytrack.training.material import read_material
 from skytrack.training.recording import dataset_writer
 from skytrack.training.scoring import average_precision, overlapping
 
@@ -60,6 +62,17 @@ def test_sets_are_read_as_tools_write_them(made, given):
 def test_a_bad_label_is_named_by_file_and_line(made, line):
     with pytest.raises(UserError, match=r"one\.2\.txt: line 2"):
         read_dataset(made(f"\n{line}".encode()))
+
+
+def test_a_class_that_cannot_be_followed_is_named(made, capsys):
+    folder = made(yaml="train: images/a\nnames: [DJI Mavic, Ｄrones.]")
+    assert read_material(folder, False, Progress()).labels == {"drone"}
+    assert "background: DJI Mavic." in capsys.readouterr().out
+
+
+def test_a_set_of_poses_is_not_read_as_outlines(made):
+    with pytest.raises(UserError, match="poses"):
+        read_dataset(made(yaml="train: images/a\nnames: [a, person]\nkpt_shape: [17, 2]"))
 
 
 def test_a_loose_box_is_drawn_in_to_its_object(made):

@@ -24,6 +24,7 @@ LayoutName = Literal[
     "rt_detr",
     "rt_detr_list",
     "ssd",
+    "ssd_priors",
 ]
 
 
@@ -61,6 +62,12 @@ def layouts(heads: Sequence[yolo.Head] = ()) -> dict[LayoutName, Layout]:
             spread=(1, 1, 1),
             outputs=("detection_boxes", "detection_scores", "detection_classes"),
         ),
+        "ssd_priors": Layout(
+            queries.ssd_priors,
+            mean=(127, 127, 127),
+            spread=(128, 128, 128),
+            outputs=("scores", "boxes"),
+        ),
     }
 
 
@@ -84,6 +91,10 @@ def readings(
         found["ssd"] = None
     if len(chosen(table["detr"], list(outputs))) == 2 and _shares(outputs["pred_boxes"]):
         found["detr"] = outputs["logits"].shape[2] - 1
+    if list(outputs) == ["scores", "boxes"] and tensors[0].ndim == 3:
+        chances, corners = tensors
+        if np.allclose(chances.sum(axis=2), 1, atol=0.02) and 0.2 < corners.mean() < 0.8:
+            found["ssd_priors"] = chances.shape[2]
     if all(tensor.ndim >= 4 for tensor in tensors):
         depths = {math.prod(tensor.shape[1::3]) for tensor in tensors}
         logits = not any(map(_shares, tensors))  # some exports have applied the sigmoid already

@@ -27,3 +27,10 @@ def ssd(outputs: Sequence[Output], size: Size) -> Boxes:
     """TensorFlow's 1×N×4 top, left, bottom, right; 1×N scores; 1×N classes from 1."""
     boxes, scores, classes = (output.values[0] for output in outputs)
     return Boxes.from_corners(boxes[:, (1, 0, 3, 2)] * (*size, *size), scores, classes - 1)
+
+
+def ssd_priors(outputs: Sequence[Output], size: Size) -> Boxes:
+    """pytorch-ssd's 1×N×classes chances, the first for "nothing", and 1×N×4 corners."""
+    chances, boxes = (output.values[0] for output in outputs)
+    chances = chances[:, 1:]
+    return Boxes.from_corners(boxes * (*size, *size), chances.max(1), chances.argmax(1) + 1)
