@@ -47,12 +47,14 @@ class Trial:
         report["clips"].sort(key=lambda row: row["clip"])
         return report
 
-    def parts(self, clips: Sequence[Clip], unaided: bool) -> Report:
-        rows = []
-        for preset in parts.PRESETS:
-            passes = self._run(clips, [f"tracker.preset={preset}"], unaided)
-            rows.append({"preset": preset, **parts.table_row(passes)})
-        return {"parts": rows}
+    def parts(self, clips: Sequence[Clip], unaided: bool, gap: int, iou: float | None) -> Report:
+        presets = {name: self.settings([f"tracker.preset={name}"]) for name in parts.PRESETS}
+        detector, passes = load_detector(presets["default"]), []
+        for clip in self.progress.track(clips, description="Tracking"):
+            shared = parts.ClipDetector(detector, len(clip.truth), gap)
+            passes.append([run(clip, settings, unaided, shared) for settings in presets.values()])
+        rows = zip(presets, zip(*passes, strict=True), strict=True)
+        return {"parts": [{"preset": name, **parts.table_row(own, iou)} for name, own in rows]}
 
     def sequences(self, folders: Sequence[Path], detections: str | None) -> Report:
         rows = []

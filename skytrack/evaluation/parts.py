@@ -8,12 +8,30 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skytrack.evaluation.metrics import NEAR_PX, distances_px
+from skytrack.evaluation.metrics import NEAR_PX, distances_px, overlaps
 from skytrack.evaluation.passes import Estimate, Pass, bootstrap
 from skytrack.geometry import Array
+from skytrack.messages.vision import Detections, Detector, DetectRequest, Window
 
 FIGURES = "map", "precision", "recall", "distance_px"
-PRESETS = "detector", "cta", "kalman", "cta_kalman", "default"
+PRESETS = "detector", "cta", "kalman", "cta_kalman", "lstm", "default"
+
+
+class ClipDetector:
+    """Answers each question about one clip once, and finds nothing in `gap` frames mid-clip."""
+
+    def __init__(self, detector: Detector, frames: int, gap: int) -> None:
+        self._detector, self.labels = detector, detector.labels
+        self._gap = range((frames - gap) // 2, (frames + gap) // 2)
+        self._answers: dict[tuple[int, tuple[Window, ...]], Detections] = {}
+
+    def detect(self, request: DetectRequest) -> Detections:
+        key = request.frame.index, request.windows
+        if request.frame.index in self._gap:
+            return Detections(*key, ())
+        if key not in self._answers:
+            self._answers[key] = self._detector.detect(request)
+        return self._answers[key]
 
 
 def eleven_point_ap(hits: Array, objects: float) -> float:
@@ -23,14 +41,18 @@ def eleven_point_ap(hits: Array, objects: float) -> float:
     return float(np.mean([precision[recall >= n / 10].max(initial=0) for n in range(11)]))
 
 
-def table_row(passes: Sequence[Pass]) -> dict[str, Estimate]:
-    """A box is right if its centre lies within 20 px. mAP is the mean over the clips' classes."""
+def table_row(passes: Sequence[Pass], iou: float | None = None) -> dict[str, Estimate]:
+    """A box is right from an overlap of `iou`, or else if its centre lies within 20 px.
+
+    mAP is the mean over the clips' classes.
+    """
     columns = []
     for number, each in enumerate(passes):
-        off_px = distances_px(each.boxes, each.clip.truth)
+        pair = each.boxes, each.clip.truth
+        right = overlaps(*pair) >= iou if iou else distances_px(*pair) <= NEAR_PX
         given = np.isfinite(each.boxes[:, 0])
         clip = np.full(len(given), number)
-        columns.append(np.column_stack((clip, each.scores, off_px <= NEAR_PX))[given])
+        columns.append(np.column_stack((clip, each.scores, right))[given])
     boxes = np.concatenate(columns)
     boxes = boxes[np.argsort(-boxes[:, 1], kind="stable")]
     clips, hits = boxes[:, 0].astype(int), boxes[:, 2]

@@ -10,6 +10,7 @@ import numpy as np
 from skytrack.evaluation.datasets import Clip
 from skytrack.evaluation.metrics import OnePass, one_pass
 from skytrack.geometry import Array, Box
+from skytrack.messages.vision import Detector
 from skytrack.runtimes.playback import Choice, Playback
 from skytrack.settings import Settings
 from skytrack.subjects import KINDS
@@ -42,12 +43,15 @@ class Estimate(NamedTuple):
     high: float
 
 
-def run(clip: Clip, settings: Settings, unaided: bool = False) -> Pass:
+def run(
+    clip: Clip, settings: Settings, unaided: bool = False, detector: Detector | None = None
+) -> Pass:
     """Of the labels, it is given only the class and, unless `unaided`, the first box."""
     subject = settings.subject.model_copy(update={"label": clip.label or settings.subject.label})
     first = int(np.isfinite(clip.truth[:, 0]).argmax())
     choice = Choice() if unaided else Choice(Box(*clip.truth[first].tolist()), start_index=first)
     playback = Playback(settings.model_copy(update={"subject": subject}), choice)
+    playback.vision.detector = detector or playback.vision.detector
     rows, sources = np.full((len(clip.truth), 5), np.nan), [""] * len(clip.truth)
     for frame, scene in playback.scenes(clip.frames()):
         if scene and (lock := scene.lock):

@@ -55,6 +55,10 @@ def load_network(settings: Settings, weights: Weights) -> Network:
                 if free != " ":
                     axis.dim_param = end.name + free
         _free_batch(model)
+    return as_network(model, settings)
+
+
+def as_network(model: onnx.ModelProto, settings: Settings) -> Network:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = settings.detector.threads
     options.log_severity_level = 3

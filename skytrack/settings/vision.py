@@ -20,7 +20,11 @@ class SubjectSettings(Section):
 class TrackerSettings(Section):
     kind: Literal["auto", "nanotrack", "vittrack", "dsst", "patch_colour"] = "auto"
     """The tracker that bridges detections. `auto` is the best one whose weights are there."""
-    preset: Literal["default", "cta_kalman", "detector", "cta", "kalman"] = "default"
+    preset: Literal["default", "cta_kalman", "detector", "cta", "kalman", "lstm"] = "default"
     """A published way to join detector, tracker and predictor. See docs/methods.md."""
+    predictor: Literal["kalman", "lstm"] = "kalman"
+    """What predicts the subject's path in the image."""
+    mask: bool = False
+    """Outline the subject, and draw its box round that outline."""
     budget_mpx_per_s: float = Field(1.5, ge=0.1, le=1000)
     """Millions of pixels a second for the detector. The aerial network's count a third."""

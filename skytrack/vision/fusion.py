@@ -49,7 +49,7 @@ class Vision:
         looks: Looks,
         labels: frozenset[Label],
         subject: Callable[..., Subject] = Subject,
-        outlined: Callable[[Frame, Lock], Lock] | None = None,
+        outlined: Callable[[Frame, Lock, bool], Lock] | None = None,
     ) -> None:
         self._new_subject, self._outlined = subject, outlined
         self._label, self._tracker, self._looks = settings.subject.label, tracker, looks
@@ -93,7 +93,7 @@ class Vision:
         height, width = frame.image.shape[:2]
         lock, candidates = self._report(frame)
         if lock and self._outlined:
-            lock = self._outlined(frame, lock)
+            lock = self._outlined(frame, lock, pose is not None)
         scene = Scene(
             frame.index,
             frame.exposed_at_s,

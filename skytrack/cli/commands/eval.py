@@ -1,6 +1,7 @@
 """`skytrack eval`: score tracking against labels."""
 
 import json
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Annotated
@@ -29,8 +30,18 @@ def command(
         bool, Option("--unaided", help="Start from the class alone, not from the first box.")
     ] = False,
     parts: Annotated[
-        bool, Option("--parts", help="Score the detector alone, with CTA, Kalman, and both.")
+        bool, Option("--parts", help="Score the detector alone, and each tracker.preset.")
     ] = False,
+    gap: Annotated[
+        int, Option(min=0, metavar="N", help="For --parts: blind the detector for N frames a clip.")
+    ] = 0,
+    iou: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="For --parts: the overlap of a hit. Unset: within 20 px."),
+    ] = None,
+    frames: Annotated[
+        int | None, Option(min=2, metavar="N", help="Score only each clip's first N frames.")
+    ] = None,
     detections: Annotated[
         str | None, Option(metavar="NAME", help="A file in each MOTChallenge sequence's det/.")
     ] = None,
@@ -59,10 +70,19 @@ def command(
     if not (clips or sequences or (data / "data.yaml").exists()):
         which = f" named like {' or '.join(only)}" if only else ": see docs/evaluation.md"
         raise UserError(f"{data} holds no labelled footage{which}")
-    if (parts or unaided or plot) and not clips:
-        raise UserError("--parts, --unaided and --plot need clips with one labelled subject")
+    if (parts or unaided or plot or frames) and not clips:
+        raise UserError(
+            "--parts, --unaided, --frames and --plot need clips with one labelled subject"
+        )
     if parts and (against or plot):
         raise UserError("--parts goes with neither --against nor --plot")
+    if (gap or iou is not None) and not parts:
+        raise UserError("--gap and --iou go with --parts")
+    if iou is not None and not 0 < iou <= 1:
+        raise UserError(f"--iou must be above 0 and at most 1, not {iou}")
+    clips = [replace(clip, truth=clip.truth[:frames]) for clip in clips]
+    if empty := next((c.name for c in clips if not (c.truth[:, 2] > 0).any()), None):
+        raise UserError(f"{empty} shows no subject in its first {frames} frames")
     if detections and (clips or not sequences):
         raise UserError("--detections needs MOTChallenge sequences")
     if not label and (unnamed := next((clip.name for clip in clips if not clip.label), None)):
@@ -78,7 +98,11 @@ def command(
         for changes in variants.values():
             trial.settings(changes)  # a mistake in the last must not wait for the first to run
         if clips:
-            report = trial.parts(clips, unaided) if parts else trial.clips(clips, unaided, plot)
+            report = (
+                trial.parts(clips, unaided, gap, iou)
+                if parts
+                else trial.clips(clips, unaided, plot)
+            )
         else:
             report = trial.sequences(sequences, detections) if sequences else trial.stills(data)
     if as_json:

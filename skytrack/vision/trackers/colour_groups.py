@@ -27,16 +27,19 @@ def _planes(image: Image) -> Image:
     return np.stack((across + 128, up + 128, value)).astype(np.uint8)
 
 
-def _seeds(values: Image) -> list[Image]:
+def _seeds(values: Image) -> Floats:
     """K-means++ with the paper's rule: each new centre is the value farthest from those so far."""
-    seeds = [values.min(axis=0), values.max(axis=0)]
-    distances = np.minimum(values - seeds[0], seeds[1] - values)
-    while len(seeds) < GROUPS:
+
+    def farthest(distances: Image) -> Image:
         # With the value in the low byte, one maximum finds both the distance and its owner.
-        seeds.append((distances.astype(np.uint16) << 8 | values).max(axis=0).astype(np.uint8))
-        apart = np.maximum(values, seeds[-1]) - np.minimum(values, seeds[-1])
-        distances = np.minimum(distances, apart)
-    return seeds
+        return np.asarray((distances.astype(np.uint16) << 8 | values).max(axis=0), np.uint8)
+
+    low, high = values.min(axis=0), values.max(axis=0)
+    distances = np.minimum(values - low, high - values)
+    third = farthest(distances)
+    apart = np.maximum(values, third) - np.minimum(values, third)
+    fourth = farthest(np.minimum(distances, apart))
+    return np.array((low, np.minimum(third, fourth), np.maximum(third, fourth), high), np.float32)
 
 
 def colour_groups(image: Image) -> Floats:
@@ -44,7 +47,7 @@ def colour_groups(image: Image) -> Floats:
     rows, columns = image.shape[0] // PATCH_PX, image.shape[1] // PATCH_PX
     planes = _planes(image).reshape(-1, PATCH_PX, columns, PATCH_PX)
     values = planes.transpose(1, 3, 0, 2).reshape(PATCH_PX**2, -1)
-    seeds = np.sort(np.array(_seeds(values), np.float32), axis=0)
+    seeds = _seeds(values)
     # On a line, the nearest centre is found by the midpoints between centres.
     below = (values <= ((seeds[:-1] + seeds[1:]) / 2).astype(np.uint8)[:, None]).view(np.uint8)
     kept = np.concatenate((below * values, values[None])).astype(np.uint16)
@@ -62,9 +65,9 @@ def colour_groups(image: Image) -> Floats:
 
 def squared_distances(some: Floats, others: Floats) -> Floats:
     """Between each pair of patches. The paper sums plain differences; squares need one product."""
-    apart: Floats = -2 * some @ others.T
-    apart += np.einsum("ij,ij->i", some, some)[:, None]
-    apart += np.einsum("ij,ij->i", others, others)
+    left = np.column_stack((-2 * some, (some * some).sum(axis=1), np.ones_like(some[:, 0])))
+    right = np.column_stack((others, np.ones_like(others[:, 0]), (others * others).sum(axis=1)))
+    apart = left @ right.T
     return np.asarray(np.abs(apart, out=apart))
 
 
