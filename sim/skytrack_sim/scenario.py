@@ -161,7 +161,7 @@ def settings_for(
     kind = KINDS[settings.subject.label]
     chosen: dict[str, Any] = {}
     if "tilt_deg" not in settings.camera.model_fields_set:
-        chosen["camera.tilt_deg"] = 0 if kind.aerial else 33
+        chosen["camera.tilt_deg"] = 0 if kind.aerial else 28
     if scenario.measured and settings.subject.size_m is None:
         chosen["subject.size_m"] = scenario.subject.size_m or kind.size_m
         if "size_tolerance" not in settings.subject.model_fields_set:

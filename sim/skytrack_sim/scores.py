@@ -156,7 +156,7 @@ class Truth:
 
 
 def _is_breach(margin_m: Array) -> bool:
-    """In one engagement. If the pilot engaged outside a limit, it must get no worse until inside."""
+    """In one engagement. One that began outside a limit must get no worse until it is inside."""
     has_been_inside = np.logical_or.accumulate(margin_m >= 0)
     return bool((margin_m < np.where(has_been_inside, 0.0, margin_m[0] - OVERSHOOT_M)).any())
 

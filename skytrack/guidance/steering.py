@@ -15,6 +15,7 @@ FRAME_MARGIN_RAD = math.radians(2)
 LEAST_PUSH_MPS2 = 0.7  # framing may slow a change of speed, but never forbid it
 TIGHT_M = 12.0
 LEAN_MEMORY_S = 1.5
+SLIP_GAIN = 1.8  # the push that the autopilot adds for each m/s that it lags: MPC_XY_VEL_P_ACC
 YAW_GAIN = 0.94  # of the rate that the autopilot is asked for
 
 
@@ -49,7 +50,8 @@ class Steering:
         push = self._law(approach, self._settings.gains) / ease
         push = capped(push, limits.acceleration_mps2 * 0.99)
         before = level(last.acceleration_ned_mps2)
-        push = self._framed(push, before, step_s, aircraft, pitch_room_rad)
+        slip = own - level(aircraft.velocity_ned_mps)
+        push = self._framed(push, before, slip * SLIP_GAIN, step_s, aircraft, pitch_room_rad)
         # Eases into the speed limit, which the gate would otherwise enforce with a jolt.
         push = (capped(own + push * 0.4, limits.speed_mps * 0.98) - own) / 0.4
         push = before + capped(push - before, limits.jerk_mps3 * step_s)
@@ -61,6 +63,7 @@ class Steering:
         self,
         push: complex,
         before: complex,
+        catching_up: complex,
         step_s: float,
         aircraft: Telemetry,
         room_rad: tuple[float, float] | None,
@@ -69,11 +72,12 @@ class Steering:
         forward = cmath.rect(1, yaw)
         lean = forward * GRAVITY_MPS2 * complex(-math.tan(pitch), math.tan(roll))
         # What is left of the lean, once our own pushes are taken out, is drag and wind.
-        self._steady_lean_mps2 += (lean - before - self._steady_lean_mps2) * step_s / LEAN_MEMORY_S
+        rest = lean - before - catching_up
+        self._steady_lean_mps2 += (rest - self._steady_lean_mps2) * step_s / LEAN_MEMORY_S
         if not room_rad:
             return push
-        steady = along(self._steady_lean_mps2, forward)
-        low, high = (GRAVITY_MPS2 * math.tan(clamp(a, -1.2, 1.2)) - steady for a in room_rad)
+        used = along(self._steady_lean_mps2 + catching_up, forward)
+        low, high = (GRAVITY_MPS2 * math.tan(clamp(a, -1.2, 1.2)) - used for a in room_rad)
         ahead = along(push, forward)
         allowed = clamp(ahead, min(low, -LEAST_PUSH_MPS2), max(high, LEAST_PUSH_MPS2))
         self.is_starved = ahead > allowed and high < 2 * LEAST_PUSH_MPS2

@@ -7,7 +7,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from skytrack.geometry import ZERO, along, capped, clamp, level, ned, unit
+from skytrack.geometry import along, capped, clamp, level, ned, unit
 from skytrack.messages.flight import STALE_S, Hazard, Setpoint, Telemetry
 from skytrack.safety.separation import REACTION_S, Bound, bounds, stopping_distance_m
 from skytrack.settings.flight import LimitSettings
@@ -51,12 +51,14 @@ def admit(
         return Setpoint(), ("bad input",)
     room = _room(situation, limits)
     cuts: list[str] = []
+    barred: list[complex] = []  # the level directions in which a limit took speed away
     velocity, sink = level(wish.velocity_ned_mps), wish.velocity_ned_mps[2]
 
     def take(name: str, new_velocity: complex, new_sink: float) -> None:
         nonlocal velocity, sink
-        if abs(new_velocity - velocity) > 1e-6 and name not in cuts:
-            cuts.append(name)
+        if abs(new_velocity - velocity) > 1e-6:
+            cuts.extend({name} - {*cuts})
+            barred.append(unit(velocity - new_velocity))
         velocity, sink = new_velocity, new_sink
 
     last, most_change = situation.last.velocity_ned_mps, limits.acceleration_mps2 * situation.step_s
@@ -72,7 +74,7 @@ def admit(
         excess = along(velocity, bound.level) + sink * bound.down - bound.most_mps
         if excess > 0:
             cuts.extend({bound.name} - {*cuts})
-            velocity, sink = velocity - bound.level * excess, sink - bound.down * excess
+            take(bound.name, velocity - bound.level * excess, sink - bound.down * excess)
 
     allowed_sink = clamp(sink, room.least_sink_mps, room.most_sink_mps)
     if allowed_sink < sink and room.most_sink_mps <= 0:
@@ -91,11 +93,17 @@ def admit(
             sink,
         )
 
-    # Feed-forward acts like extra speed, so it passes only with a velocity that was left alone.
-    push = ned(capped(level(wish.acceleration_ned_mps2), limits.acceleration_mps2), 0.0)
+    push = capped(level(wish.acceleration_ned_mps2), limits.acceleration_mps2)
+    push = 0j if room.outside else _clear_of(barred, push)
     yaw_radps = clamp(wish.yaw_rate_radps, -YAW_RADPS, YAW_RADPS)
-    level_cut = {*cuts} - {"floor", "ceiling"}
-    return Setpoint(ned(velocity, sink), ZERO if level_cut else push, yaw_radps), tuple(cuts)
+    return Setpoint(ned(velocity, sink), ned(push, 0.0), yaw_radps), tuple(cuts)
+
+
+def _clear_of(barred: Sequence[complex], push: complex) -> complex:
+    """Feed-forward acts like extra speed, so none of it may press against a limit."""
+    for direction in barred:
+        push -= direction * max(along(push, direction), 0.0)
+    return push if all(along(push, direction) < 1e-6 for direction in barred) else 0j
 
 
 def _is_sound(wish: Setpoint, situation: Situation) -> bool:

@@ -12,8 +12,9 @@ MARGIN_M = 0.3
 REACTION_S = 0.35  # a gap closes no faster than in this time, which covers the estimate's lag
 RUN_ON_CLEARANCE_M = 2.0
 OVERHEAD_M = 3.0  # a path this far above a subject's centre clears its top by 2 m
-# If this process dies, PX4 flies on for its 0.5 s timeout and then brakes gently.
-RUN_ON_DELAY_S, RUN_ON_BRAKING_MPS2 = 1.2, 3.3
+# If this process dies, PX4 flies on for its 0.5 s timeout and then stops in Position or in Hold.
+# Each is a delay in seconds and a deceleration in m/s², fitted to PX4's runs from 2.5 to 10 m/s.
+RUN_ONS = (1.5, 8.0), (1.05, 2.9)
 GIVE_WAY_S = 2.5
 GIVE_WAY_MPS = 2.5
 
@@ -34,13 +35,22 @@ def stopping_distance_m(speed_mps: float, braking_mps2: float) -> float:
 
 
 def run_on_m(speed_mps: float, braking_mps2: float) -> float:
-    return RUN_ON_DELAY_S * speed_mps + speed_mps**2 / (2 * min(braking_mps2, RUN_ON_BRAKING_MPS2))
+    return max(
+        delay_s * speed_mps + speed_mps**2 / (2 * min(braking_mps2, most_mps2))
+        for delay_s, most_mps2 in RUN_ONS
+    )
 
 
 def run_on_speed_mps(room_m: float, braking_mps2: float) -> float:
     """The inverse of `run_on_m`."""
-    braking_mps2 = min(braking_mps2, RUN_ON_BRAKING_MPS2)
-    lag_mps = braking_mps2 * RUN_ON_DELAY_S
+    return min(
+        _speed_that_stops_in(room_m, delay_s, min(braking_mps2, most_mps2))
+        for delay_s, most_mps2 in RUN_ONS
+    )
+
+
+def _speed_that_stops_in(room_m: float, delay_s: float, braking_mps2: float) -> float:
+    lag_mps = braking_mps2 * delay_s
     return math.sqrt(lag_mps**2 + 2 * braking_mps2 * max(room_m, 0.0)) - lag_mps
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from skytrack.messages.flight import Hazard, Setpoint, Telemetry
 from skytrack.safety.gate import Situation, admit
-from skytrack.safety.separation import least_radius_m
+from skytrack.safety.separation import least_radius_m, run_on_m, run_on_speed_mps
 from skytrack.settings.flight import LimitSettings
 
 LIMITS = LimitSettings()
@@ -74,10 +74,25 @@ def test_a_low_speed_limit_binds_climb_and_sink(sign):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_acceleration_and_yaw_rate(sign):
-    setpoint, cuts = gate((4 * sign, 1, sign), last=(sign, 1, 0.2), yaw=9 * sign, push=(1, 0, 0))
+    setpoint, cuts = gate((4 * sign, 1, sign), last=(sign, 1, 0.2), yaw=9 * sign, push=(sign, 0, 0))
     assert setpoint.velocity_ned_mps == near(1.08 * sign, 1, 0.2 + 0.08 * sign)
     assert (setpoint.yaw_rate_radps, cuts) == (sign * math.pi / 2, ("acceleration",))
     assert setpoint.acceleration_ned_mps2 == STILL
+
+
+@pytest.mark.parametrize(
+    ("wish", "keywords", "push", "passed"),
+    [
+        ((2, 0, 0), {"hazards": [hazard(5.65)]}, (2, 1, 0), (0, 1, 0)),
+        ((2, 0, 0), {"hazards": [hazard(5.65)]}, (-2, 1, 0), (-2, 1, 0)),
+        ((0, 9, 0), {}, (1, 2, 0), (1, 0, 0)),
+        ((0, 4, 0), {"at": place(east=97.3)}, (1, 2, 0), (1, 0, 0)),
+        ((0, 3, 0), {"hazards": [hazard(5.3), hazard(-3.18, 4.24)]}, (0, 2, 0), STILL),
+        (STILL, {"at": place(up=3.9)}, (1, 2, 0), STILL),
+    ],
+)
+def test_no_feed_forward_presses_against_a_limit(wish, keywords, push, passed):
+    assert gate(wish, push=push, **keywords)[0].acceleration_ned_mps2 == near(*passed)
 
 
 def test_feed_forward_is_level_and_bounded():
@@ -204,7 +219,16 @@ def test_the_run_on_after_a_crash_ends_two_metres_short(below, reach):
     subject = hazard(9, up=15 - below, velocity=(9, 0, 0), likely=place(11, up=15 - below * 11 / 9))
     (speed, _, _), cuts = velocity_and_cuts((5, 0, 0), hazards=[subject])
     assert cuts == ("run-on",)
-    assert 1.2 * speed + speed**2 / 6.6 == pytest.approx(reach - 2)
+    assert run_on_m(speed, 8.0) == pytest.approx(reach - 2)
+
+
+@pytest.mark.parametrize(
+    ("speed", "braking", "ran"), [(0, 8, 0), (2, 8, 3.25), (10, 8, 27.74), (4, 2, 10)]
+)
+def test_the_run_on_is_the_longer_of_position_and_hold(speed, braking, ran):
+    assert run_on_m(speed, braking) == pytest.approx(ran, abs=0.01)
+    assert run_on_speed_mps(ran, braking) == pytest.approx(speed, abs=0.01)
+    assert run_on_speed_mps(-1, braking) == pytest.approx(0)
 
 
 def test_a_subject_that_is_passed_at_a_safe_height_does_not_cap_the_speed():

@@ -111,7 +111,8 @@ def test_a_vehicle_that_is_not_simulated_is_refused_and_not_commanded(skytrack):
         "\ufeff" + ROUTE.replace("\n", "\r\n") + "\r\n,,,\r\n",
         ROUTE.replace(",", ";").replace(".", ","),
         "My route\n\n" + ROUTE.replace(",", "\t").upper(),
-        'up_m, "east_m", north_m, time_s, note\n8,0,10,100,a\n8,0,10,104\n8,0,10,104\n9,4,22.5,112,b',
+        'up_m, "east_m", north_m, time_s, note\n8,0,10,100,a\n8,0,10,104\n'
+        "8,0,10,104\n9,4,22.5,112,b",
     ],
 )
 def test_routes_as_people_save_them(tmp_path, text):
@@ -140,7 +141,8 @@ def test_a_bad_route_is_named(tmp_path, text, message):
 
 def test_a_gpx_track_starts_ahead_of_home(tmp_path):
     points = "".join(
-        f'<trkpt lat="47" lon="{8 + n * 1e-4}"><ele>400</ele><time>2020-01-01T00:00:0{n * 4}Z</time></trkpt>'
+        f'<trkpt lat="47" lon="{8 + n * 1e-4}"><ele>400</ele>'
+        f"<time>2020-01-01T00:00:0{n * 4}Z</time></trkpt>"
         for n in range(3)
     )
     (tmp_path / "walk.gpx").write_text(f"<gpx><trk><trkseg>{points}</trkseg></trk></gpx>")

@@ -1,4 +1,4 @@
-"""What skytrack assumes of PX4. It runs on our autopilot, and on a real one if PX4_SITL names a built tree."""
+"""What skytrack assumes of PX4: run on our autopilot, and on the built tree that PX4_SITL names."""
 
 import math
 import os
@@ -12,12 +12,18 @@ from random import Random
 import pytest
 
 from skytrack.io.mavlink.wire import Wire, int_as_float_bits, mav
-from skytrack.safety.separation import run_on_m, stopping_distance_m
+from skytrack.safety.separation import MARGIN_M, run_on_m, stopping_distance_m
 from skytrack_sim.autopilots.px4 import CUSTOM_MODES, Px4
 from skytrack_sim.vehicle import Multicopter
 
 INSTANCE = 8
 TICK_S = 0.02
+# PX4 v1.16.1's distances, by speed.
+RAN_ON_M = {
+    "position": {2.5: 4.1, -5.0: 8.8, 10.0: 19.7},
+    "hold": {2.5: 3.7, -5.0: 9.7, 10.0: 27.9},
+}
+STOPPED_M = {3.0: 1.7, -6.0: 4.1, 10.0: 8.1}
 NAMES = {number: name for name, number in CUSTOM_MODES.items()}
 
 
@@ -217,7 +223,8 @@ def test_a_lost_stream_runs_on_no_farther_than_the_gate_allows_for(rig, action, 
     rig.run(8, lambda: rig.place.vx / speed < 0.1)
     ran_m = abs(rig.place.x - start.x)
     print(f"ran on {ran_m:.1f} m from {start.vx:.1f} m/s")
-    assert 0.6 < ran_m / run_on_m(abs(start.vx), 8.0) < 1.05
+    assert ran_m == pytest.approx(RAN_ON_M[mode][speed], rel=0.15)
+    assert ran_m < 1.03 * run_on_m(abs(start.vx), 8.0)
     rig.speed = 0.0
     assert rig.run(2, lambda: rig.mode == ("offboard", "offboard")) < 0.5  # with no new command
 
@@ -227,8 +234,10 @@ def test_it_stops_within_the_distance_that_the_gate_allows_for(rig, speed):
     rig.fly(speed)
     start, rig.speed = rig.place, 0.0
     rig.run(4, lambda: rig.place.vx / speed < 0.05)
-    print(f"stopped in {abs(rig.place.x - start.x):.1f} m from {start.vx:.1f} m/s")
-    assert 0.7 < abs(rig.place.x - start.x) / stopping_distance_m(abs(start.vx), 8.0) < 1.1
+    stopped_m = abs(rig.place.x - start.x)
+    print(f"stopped in {stopped_m:.1f} m from {start.vx:.1f} m/s")
+    assert stopped_m == pytest.approx(STOPPED_M[speed], rel=0.2)
+    assert stopped_m < stopping_distance_m(abs(start.vx), 8.0) + MARGIN_M
 
 
 def test_another_frame_counts_as_a_lost_stream(rig):

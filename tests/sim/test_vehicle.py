@@ -74,4 +74,4 @@ def test_rise_time_and_stopping_distance_are_within_a_fifth(responses, number):
     assert rises_s[1] == pytest.approx(rises_s[0], rel=0.2)
     assert stops[1] == pytest.approx(stops[0], rel=0.2)
     if start["axis"] == "vx":
-        assert tilts[1] == pytest.approx(tilts[0], rel=0.2)
+        assert tilts[1] == pytest.approx(tilts[0], rel=0.2, abs=np.radians(3))

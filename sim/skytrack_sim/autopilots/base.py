@@ -17,7 +17,8 @@ from skytrack_sim.vehicle import STEP_S, Multicopter
 Mode = Literal["position", "hold", "takeoff", "return", "land", "offboard"]
 
 STICK_MPS = 5.0
-BRAKE_S, BRAKE_MPS2 = 1.0, 3.0  # of the modes that stop by themselves, as recorded
+# The time constant and the deceleration with which each kind of mode stops, as PX4's do.
+PILOTED_BRAKING, AUTOMATIC_BRAKING = (1.0, 5.0), (0.7, 2.4)
 SINK_BIAS_MPS = 0.04  # a climb rate of zero drifts by metres in a minute
 IGNORE_ACCELERATION, IGNORE_YAW_RATE = 0b111000000, 1 << 11
 
@@ -189,7 +190,8 @@ class Autopilot(ABC):
             )
         elif self.mode == "return":
             wanted = capped(-vehicle.place_m / 2, STICK_MPS)
-        push = capped((wanted - self._flown_mps) / BRAKE_S, BRAKE_MPS2)
+        brake_s, brake_mps2 = PILOTED_BRAKING if self.mode == "position" else AUTOMATIC_BRAKING
+        push = capped((wanted - self._flown_mps) / brake_s, brake_mps2)
         self._flown_mps += push * STEP_S
         if self.mode == "takeoff":
             self._held_down_m = -self.takeoff_up_m
