@@ -23,10 +23,9 @@ SETTLED_S = 0.25
 PREDICT_S = 3.0
 WALKING_MPS = 0.8  # any slower, its velocity does not show which way it faces
 COURSE_S = 0.7
-SQUAT = (
-    0.85  # a box this much lower for its width, and too small for its range, is cut or crouching
-)
-TOO_FAR = 1.1
+# A box this much lower for its width, and too small for its range, is cut or crouching.
+SQUAT, TOO_FAR = 0.85, 1.1
+MOST_HIDDEN = 2.2  # the whole subject is at most this many times the part that shows
 IDENTITY = np.eye(3)
 
 
@@ -77,7 +76,12 @@ class Subject:
         expected_m, range_m = norm(expected), per_size * self.size.likely_m
         partial = range_m > expected_m and self._is_partial(sight, range_m / expected_m)
         if partial:
-            sight, range_m = self._completed(sight, range_m / expected_m, expected), expected_m
+            # Unbounded, an estimate that is too near would explain away every box that denies it.
+            factor = min(
+                range_m / expected_m, MOST_HIDDEN if sight.is_whole(self.kind) else math.inf
+            )
+            sight, range_m = self._completed(sight, factor, expected), range_m / factor
+            partial = range_m < expected_m * TOO_FAR
         ray = sight.ray_ned
         # A frame that is older than we think was taken before the camera's last bit of turning.
         matrix = sight.pose.matrix

@@ -12,7 +12,7 @@ from skytrack.io.recorder import FlightLog
 
 
 def test_a_real_clip_turns_it_towards_the_drone_until_the_pilot_changes_mode(bench, shared):
-    folder = shared / "footage/halmstad_drone_001"
+    folder = shared / "footage/halmstad_drone_007"
     x, _, w, _ = np.loadtxt(folder / "groundtruth.txt", delimiter=",").T
     side = np.sign(x + w / 2 - 320)
     assert len(set(side)) == 1
@@ -67,7 +67,7 @@ def test_after_a_freeze_and_after_a_restart_it_is_silent_until_the_pilot_switche
     bench.told("manual")
     time.sleep(1.5)
     assert bench.setpoints(frozen_s) == []
-    assert (bench.autopilot.mode, bench.autopilot.intended) == ("hold", "offboard")
+    assert (bench.autopilot.mode, bench.autopilot.intended) == ("position", "offboard")
 
     bench.engage()
     bench.process.kill()

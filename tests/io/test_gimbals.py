@@ -34,7 +34,7 @@ def mount(kind):
 
 def test_siyi_packets_are_those_of_the_makers_manual():
     gimbal, link = mount("siyi")
-    link.due("zoom", 0.0, 1.0)
+    link.pacer.due("zoom", 0.0, 1.0)
     down = gimbal.send(0.0, GimbalAim(-math.pi / 2, 0.0), (1, 0, 0, 0))
     assert down == bytes.fromhex("55 66 01 04 00 00 00 0e 00 00 7c fc 4f a4")
 

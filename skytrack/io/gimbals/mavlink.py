@@ -47,7 +47,7 @@ class MavlinkGimbal(Gimbal):
 
     def send(self, now_s: float, aim: GimbalAim | None, attitude: Quaternion | None) -> bytes:
         link, in_control = self._link, self._controller == self._us
-        if link.due("gimbal rate", now_s, 5.0):
+        if link.pacer.due("gimbal rate", now_s, 5.0):
             status = mav.MAVLINK_MSG_ID_GIMBAL_DEVICE_ATTITUDE_STATUS
             link.wire.command(self._system_id, mav.MAV_CMD_SET_MESSAGE_INTERVAL, status, 20_000)
         if aim and in_control:
@@ -63,7 +63,7 @@ class MavlinkGimbal(Gimbal):
         return b""
 
     def _configure(self, now_s: float, system_id: int, component_id: int) -> None:
-        if self._link.due("gimbal control", now_s, 0.5):
+        if self._link.pacer.due("gimbal control", now_s, 0.5):
             command = mav.MAV_CMD_DO_GIMBAL_MANAGER_CONFIGURE
             self._link.wire.command(self._system_id, command, system_id, component_id, KEEP, KEEP)
 

@@ -47,9 +47,9 @@ class SiyiGimbal(Gimbal):
 
     def send(self, now_s: float, aim: GimbalAim | None, attitude: Quaternion | None) -> bytes:
         """One packet a step, since each must be a datagram of its own."""
-        if self._link.due("zoom", now_s, 0.25):
+        if self._link.pacer.due("zoom", now_s, 0.25):
             return packet(ZOOM)
-        if aim and attitude and self._link.due("aim", now_s, 0.05):
+        if aim and attitude and self._link.pacer.due("aim", now_s, 0.05):
             left = wrap_rad(to_euler(attitude)[2] - aim.yaw_rad) * TENTHS_PER_RAD
             up = aim.pitch_rad * TENTHS_PER_RAD
             angles = round(clamp(left, -1350, 1350)), round(clamp(up, -900, 250))

@@ -17,6 +17,7 @@ from skytrack.messages.flight import (
     Notice,
     SubjectState,
 )
+from skytrack.pacing import Pacer
 from skytrack.settings.flight import LinkSettings
 
 VELOCITY_ACCELERATION_YAW_RATE = 1031  # the type mask
@@ -54,10 +55,10 @@ class Link:
         """`parameters` names those to read, for each kind of autopilot."""
         self.wire = Wire(settings.system_id, mav.MAV_COMP_ID_ONBOARD_COMPUTER)
         self.listeners: list[Callable[[float, Message], None]] = []  # of all on the link
+        self.pacer = Pacer()
         self._settings, self._parameter_names = settings, parameters
         self._others: set[int] = set()
         self._reports: list[ModeReport] = []
-        self._due_s: dict[str, float] = {}
         self._heard_s = -math.inf
         self._traffic: deque[tuple[float, int]] = deque(maxlen=500)
         self._forget()
@@ -92,7 +93,7 @@ class Link:
         if self.aircraft.rebooted(message):
             self._forget()
         elif silent:
-            self._due_s.pop("streams", None)
+            self.pacer.hasten("streams")
         self._heard_s = now_s
         self.aircraft.hear(now_s, message)
         match message.get_type():
@@ -119,7 +120,7 @@ class Link:
         names = self._parameter_names.get(kind, ())
         self.parameters = Parameters(self.wire, self._settings.system_id, names, kind == "px4")
         self._is_multicopter = heartbeat.type in MULTICOPTERS
-        self._due_s.pop("streams", None)
+        self.pacer.hasten("streams")
 
     def take_reports(self) -> list[ModeReport]:
         reports, self._reports = self._reports, []
@@ -151,7 +152,9 @@ class Link:
         """The bytes for this step. Nothing repeats a setpoint: without a call, the stream stops."""
         if decision and self._flavour:
             self._send_decision(now_s, decision, self._flavour)
-        if self.due("heartbeat", now_s, 1.0):
+        for notice in decision.notices if decision else ():
+            self.tell(notice)
+        if self.pacer.due("heartbeat", now_s, 1.0):
             self.wire.out.heartbeat_send(
                 mav.MAV_TYPE_ONBOARD_CONTROLLER,
                 mav.MAV_AUTOPILOT_INVALID,
@@ -163,13 +166,6 @@ class Link:
             self._ask(now_s, self._flavour)
             self.parameters.poll(now_s)
         return self.wire.take()
-
-    def due(self, name: str, now_s: float, period_s: float) -> bool:
-        """True at most once a period for each name."""
-        if now_s < self._due_s.get(name, -math.inf):
-            return False
-        self._due_s[name] = now_s + period_s
-        return True
 
     def tell(self, notice: Notice) -> None:
         """Queues a line for the pilot's ground station."""
@@ -185,12 +181,10 @@ class Link:
                 *(*setpoint.velocity_ned_mps, *setpoint.acceleration_ned_mps2),
                 *(0, setpoint.yaw_rate_radps),
             )
-        if decision.hand_over and self.due("hand over", now_s, 0.25):
+        if decision.hand_over and self.pacer.due("hand over", now_s, 0.25):
             custom = mav.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
             self.wire.command(system_id, mav.MAV_CMD_DO_SET_MODE, custom, *flavour.hold_mode)
-        for notice in decision.notices:
-            self.tell(notice)
-        if decision.subject and self.due("subject", now_s, 0.5):
+        if decision.subject and self.pacer.due("subject", now_s, 0.5):
             self._send_subject(now_s, decision.subject)
 
     def _send_subject(self, now_s: float, subject: SubjectState) -> None:
@@ -213,12 +207,12 @@ class Link:
         )
 
     def _ask(self, now_s: float, flavour: Flavour) -> None:
-        if self.due("timesync", now_s, 0.25):
+        if self.pacer.due("timesync", now_s, 0.25):
             self._syncs_ns.append(round(now_s * 1e9))
             self.wire.out.timesync_send(0, self._syncs_ns[-1])
         # Asked again and again, since a request can be lost and a ground station can undo it.
         complete = self._version and self._mode_reported
-        if not self._requests and self.due("streams", now_s, 15.0 if complete else 2.0):
+        if not self._requests and self.pacer.due("streams", now_s, 15.0 if complete else 2.0):
             thinned = THINNED_HZ if self._settings.url.startswith("serial") else {}
             for message_id, rate_hz in (STREAMS_HZ | flavour.streams_hz | thinned).items():
                 self._requests.append((mav.MAV_CMD_SET_MESSAGE_INTERVAL, message_id, 1e6 / rate_hz))
