@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from skytrack.errors import UserError
-from skytrack.geometry import Array, Vec3
+from skytrack.geometry import ZERO, Array, Vec3
 from skytrack.io.recorder import FlightLog, Step
 from skytrack.messages.flight import Adjust, ModeReport, Order, Preflight, State
 
@@ -51,7 +51,9 @@ class Digest:
             self.start_s = step.now_s
         time_s, decision = step.now_s - self.start_s, step.decision
         aircraft, subject, planned = step.inputs.telemetry, decision.subject, decision.planned
-        if aircraft:
+        if aircraft and self.settings.link.is_tello:
+            self._home_ned_m = ZERO  # where it was first heard
+        elif aircraft:
             self._home_ned_m, self.home_lat_lon_alt = aircraft.home_ned_m, aircraft.home_lat_lon_alt
         self._steps.extend((
             time_s,

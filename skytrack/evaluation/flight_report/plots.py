@@ -106,7 +106,8 @@ def plan_svg(digest: Digest, score: RangeScore | None) -> str:
             path.plot(score.east_m[every], score.north_m[every], TRUE, label="subject's track")
         path.plot(0, 0, "^", color=INK, label="home")
         fence = Circle((0, 0), digest.settings.limits.fence_m, fill=False, color=LIMIT, ls="--")
-        path.add_artist(fence).set_label("fence")
+        if not digest.settings.link.is_tello:
+            path.add_artist(fence).set_label("fence")
         path.set(title="Path", xlabel="east (m)", ylabel="north (m)")
         path.set_aspect("equal", "datalim")
         path.legend(loc="upper left", frameon=True, fontsize=8)

@@ -84,7 +84,9 @@ def read_calibration(path: Path) -> tuple[Lens, str]:
         except (TypeError, ValueError):
             found = np.array([])
         if len(found) not in counts or not np.isfinite(found).all():
-            raise UserError(f"{path}: {what} must be {' or '.join(map(str, counts))} number(s)")
+            raise UserError(
+                f"{path}: {what} must be {' or '.join(map(str, counts))} finite number(s)"
+            )
         return list(found.tolist())
 
     if (
@@ -126,8 +128,9 @@ def _document(path: Path) -> dict[str, Any]:
         raise UserError(f"cannot read {path}: {error.strerror}") from error
     except (UnicodeError, ElementTree.ParseError) as error:
         raise UserError(f"cannot read {path}: {error}") from error
-    # OpenCV's directive and tags are not plain YAML, and `rostopic echo` ends with `---`.
-    document = _parse(re.sub(r"(?m)^%YAML.*|^---$|!!opencv-[\w-]+", "", text), str(path))
+    # OpenCV's directive, tags and JSON comments are not YAML, and `rostopic echo` ends with `---`.
+    text = re.sub(r"(?m)^%YAML.*|^---$|^ *//.*|!!opencv-[\w-]+", "", text.expandtabs(2))
+    document = _parse(text, str(path))
     if not isinstance(document, dict):
         raise UserError(f"{path} is not a calibration in OpenCV's or ROS's form")
     return document

@@ -28,6 +28,7 @@ def test_opencv_files(tmp_path, suffix):
     storage = cv2.FileStorage(str(tmp_path / f"a.{suffix}"), cv2.FILE_STORAGE_WRITE)
     storage.write("image_width", 1280)
     storage.write("image_height", 720)
+    storage.writeComment("flags: +fix_k3")
     storage.write("fisheye_model", 0)
     storage.write("camera_matrix", np.array([[700.0, 0, 640], [0, 701, 360], [0, 0, 1]]))
     storage.write("distortion_coefficients", np.array([LENS.distortion]).T)
