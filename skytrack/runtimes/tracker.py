@@ -1,5 +1,8 @@
 """Builds the tracker that the settings name, with its networks."""
 
+from collections.abc import Callable
+
+import numpy as np
 import onnx
 import onnxruntime
 
@@ -12,7 +15,7 @@ from skytrack.vision.trackers import Floats, Network, Tracker
 from skytrack.vision.trackers.dsst import Dsst
 from skytrack.vision.trackers.pair import Steadied
 from skytrack.vision.trackers.patch_colour import PatchColour
-from skytrack.vision.trackers.siamese import NanoTrack, VitTrack
+from skytrack.vision.trackers.siamese import SEARCH_CELLS, NanoTrack, VitTrack
 
 OUTPUT_SHAPES = {
     BACKBONE: [[1, 96, 16, 16]],
@@ -34,13 +37,15 @@ def load_tracker(settings: Settings) -> tuple[Tracker, Looks]:
         )
     if kind == "nanotrack":
         backbone = load_network(settings, BACKBONE)
-        return Steadied(NanoTrack(backbone, load_network(settings, HEAD))), Looks(backbone)
+        heads = {cells: load_network(settings, HEAD, cells) for cells in SEARCH_CELLS}
+        return Steadied(NanoTrack(backbone, heads)), Looks(backbone)
     if kind == "vittrack":
         return VitTrack(load_network(settings, VITTRACK)), Looks(None)
     return PatchColour() if kind == "patch_colour" else Dsst(), Looks(None)
 
 
-def load_network(settings: Settings, weights: Weights) -> Network:
+def load_network(settings: Settings, weights: Weights, cells: int = 15) -> Network:
+    """`cells` is the side of the answer that NanoTrack's head is to give."""
     path = settings.models / weights.name
     if not path.exists():
         raise UserError(f"this tracker needs {path}; `skytrack models pull` gets it")
@@ -50,11 +55,10 @@ def load_network(settings: Settings, weights: Weights) -> Network:
         raise UserError(f"{path} is another model: its outputs are shaped {shapes}")
     if weights == BACKBONE:
         # It is declared for one search picture, and also serves templates and batches of looks.
-        for end in (*model.graph.input, *model.graph.output):
-            for axis, free in zip(end.type.tensor_type.shape.dim, "n hw", strict=True):
-                if free != " ":
-                    axis.dim_param = end.name + free
-        _free_batch(model)
+        # In a reshape, 0 means "as it comes".
+        _reshape(model, lambda shape: [0, *shape[1:]])
+    elif weights == HEAD:
+        _reshape(model, lambda shape: [{15: cells, 16: cells + 1}.get(n, n) for n in shape])
     return as_network(model, settings)
 
 
@@ -72,11 +76,14 @@ def as_network(model: onnx.ModelProto, settings: Settings) -> Network:
     return run
 
 
-def _free_batch(model: onnx.ModelProto) -> None:
-    """The export wrote its batch of one into each reshape. There, 0 means "as it comes"."""
+def _reshape(model: onnx.ModelProto, changed: Callable[[list[int]], list[int]]) -> None:
+    """Frees the sizes of inputs and outputs, and changes those that the export wrote within."""
+    for end in (*model.graph.input, *model.graph.output):
+        for axis, free in zip(end.type.tensor_type.shape.dim, "n hw", strict=True):
+            if free != " ":
+                axis.dim_param = end.name + free
     targets = {node.input[1] for node in model.graph.node if node.op_type == "Reshape"}
     for tensor in model.graph.initializer:
         if tensor.name in targets:
-            shape = onnx.numpy_helper.to_array(tensor).copy()
-            shape[0] = 0
+            shape = np.array(changed(onnx.numpy_helper.to_array(tensor).tolist()))
             tensor.CopyFrom(onnx.numpy_helper.from_array(shape, tensor.name))

@@ -34,7 +34,6 @@ RECENT_S = 0.25
 # The least likeness to learn from, by whether the detector has just confirmed the subject.
 LEARN_LIKENESS = {True: 0.1, False: 0.3}
 SIZE_PULL = 0.1
-LOG = None
 
 
 class Subject:
@@ -101,8 +100,6 @@ class Subject:
         if not lost and (not found or found[0].odds < 0) and other.iou(place) < 0.3:
             found = sorted(found + self._search(other), key=lambda each: -each.odds)
         self.moment = replace(self.moment, found=found)
-        if LOG is not None:
-            LOG.append((frame.index, place, found))
         if self._believed(self.moment, found, 0.0, STILL):
             self._learn(self._take(self.moment, found[0], self._tracker.size_gain), dt_s)
         elif not found or found[0].odds < WORTH_A_LOOK:
@@ -117,8 +114,6 @@ class Subject:
         neighbours = [self.neighbour(track, each.box, each.score) for each, track in found]
         then, seen = replace(then, neighbours=neighbours), then.sighting
         sightings = self._ranked(then, [*then.found, *self._untracked(then, found)])
-        if LOG is not None:
-            LOG.append((then.frame.index, None, sightings))
         late_s = self.moment.frame.exposed_at_s - then.frame.exposed_at_s
         better = not self.moment.sighting
         if seen:

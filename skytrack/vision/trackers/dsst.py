@@ -21,6 +21,11 @@ MEMORY_S = 1.5
 REGULARISER = 0.01
 # The correlation peak of a subject in plain view is about this high.
 GOOD_PEAK = 0.5
+SIGMA = 12  # the wanted peak is this many times narrower than the subject
+SQUARE = 0.5  # how far the searched region is made square, from 0 to 1
+CORE = 0.8  # the part of a box whose colours are surely the subject's
+COLOUR_SHARE = 0.3
+COLOUR_S = 1.0
 
 
 class CorrelationFilter:
@@ -77,9 +82,6 @@ class ColourMap:
         belief = (self._inside / (self._inside + self._outside + 1e-3)).astype(np.float32)
         means = cv2.blur(belief.take(colour_bins(patch)), box_px)
         return np.asarray(means[::CELL_PX, ::CELL_PX], np.float32)
-
-
-CORE, COLOUR_SHARE, SQUARE, SIGMA, COLOUR_S, SCALE_GAIN = 0.8, 0.3, 0.5, 12, 1.0, 1.0
 
 
 class Correlator:

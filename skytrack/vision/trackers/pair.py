@@ -1,42 +1,53 @@
 """Two trackers whose faults differ."""
 
 from skytrack.geometry import Box, Image
-from skytrack.vision.trackers import Match, Tracker
+from skytrack.vision.trackers import Match
 from skytrack.vision.trackers.dsst import Correlator
+from skytrack.vision.trackers.siamese import NanoTrack
 
-AGREE, BLEND, BLEND_SIZE = 0.55, 0.3, 0.0
+SAME_IOU = 0.55
+BLEND = 0.3
+OFFERED_SCORE = 0.5
+PLAIN_SCORE = 0.8
+NETWORK_EVERY_S = 0.09
+NARROW = True
 
 
 class Steadied:
     """A Siamese tracker boxes whatever stands out, even the subject and a neighbour together.
 
     A correlation filter keeps to the texture and size that it knows, so it offers the alternative.
+    It also costs a tenth as much. While it has the subject in plain view, the network runs only
+    ten times a second, and only close by.
     """
 
-    def __init__(self, siamese: Tracker) -> None:
+    def __init__(self, siamese: NanoTrack) -> None:
         self._siamese, self._correlator = siamese, Correlator()
         self.size_gain = siamese.size_gain
 
     def start(self, image: Image, box: Box) -> None:
         self._siamese.start(image, box)
         self._correlator.start(image, box)
+        self._held, self._rested_s = False, 0.0
 
     def learn(self, image: Image, box: Box, dt_s: float) -> None:
         self._siamese.learn(image, box, dt_s)
         self._correlator.learn(image, box, dt_s)
+        self._held, self._rested_s = True, self._rested_s + dt_s
 
     def search(self, image: Image, expected: Box) -> list[Match]:
-        matches = self._siamese.search(image, expected)
         (steady,) = self._correlator.search(image, expected)
+        plain, self._held = self._held and steady.score > PLAIN_SCORE, False
+        if plain and self._rested_s < NETWORK_EVERY_S:
+            return [steady]
+        self._rested_s = 0.0
+        matches = self._siamese.search(image, expected, narrow=plain and NARROW)
         for index, (box, score) in enumerate(matches):
-            if box.iou(steady.box) > AGREE:
+            if box.iou(steady.box) > SAME_IOU:
                 share = BLEND * steady.score
                 x, y = (
                     a + share * (b - a) for a, b in zip(box.centre, steady.box.centre, strict=True)
                 )
                 matches[index] = Match(Box.around(x, y, box.w, box.h), score)
                 return matches
-        return [*matches, steady] if steady.score > MIN else matches
-
-
-MIN = 0.5
+        return [*matches, steady] if steady.score > OFFERED_SCORE else matches

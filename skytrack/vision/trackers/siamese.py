@@ -1,6 +1,8 @@
 """Siamese trackers: networks that find a picture of the subject in a larger picture."""
 
 import math
+from collections.abc import Mapping
+from functools import cache
 
 import numpy as np
 from scipy.special import expit
@@ -9,6 +11,7 @@ from skytrack.geometry import Array, Box, Image
 from skytrack.vision.crops import crop
 from skytrack.vision.trackers import Floats, Match, Network
 
+SEARCH_CELLS = 15, 9  # as published, and narrow at 40% of the cost
 MAX_MATCHES = 4
 RECENT_SHARE = 0.3
 REFRESH_S = 0.3
@@ -39,14 +42,13 @@ def _with_context(box: Box) -> float:
 
 
 class NanoTrack:
-    """NanoTrack v3: a 127 px template, a 255 px search, and 15×15 cells 16 px apart."""
+    """NanoTrack v3: a 127 px template, and a search over cells 16 px apart."""
 
     size_gain = 0.4
 
-    def __init__(self, backbone: Network, head: Network) -> None:
-        self._backbone, self._head = backbone, head
-        self._rows, self._columns = (np.mgrid[:15, :15].reshape(2, -1) - 7) * 16
-        self._window = np.outer(np.hanning(15), np.hanning(15)).ravel()
+    def __init__(self, backbone: Network, heads: Mapping[int, Network]) -> None:
+        """There is a head for each of `SEARCH_CELLS`."""
+        self._backbone, self._heads = backbone, heads
 
     def _embed(self, image: Image, box: Box, side_px: int) -> Floats:
         return self._backbone(_square(image, box, _with_context(box) * side_px / 127, side_px))[0]
@@ -62,16 +64,26 @@ class NanoTrack:
             self._recent = self._recent + 0.3 * (self._embed(image, box, 127) - self._recent)
             self._template = self._first + RECENT_SHARE * (self._recent - self._first)
 
-    def search(self, image: Image, expected: Box) -> list[Match]:
-        logits, sides = self._head(self._template, self._embed(image, expected, 255))
+    def search(self, image: Image, expected: Box, narrow: bool = False) -> list[Match]:
+        cells = SEARCH_CELLS[narrow]
+        rows, columns, window = _grid(cells)
+        features = self._embed(image, expected, 16 * cells + 15)
+        logits, sides = self._heads[cells](self._template, features)
         scores = expit(logits[0, 1] - logits[0, 0]).ravel()
         left, top, right, bottom = sides.reshape(4, -1)
-        boxes = np.stack((self._columns - left, self._rows - top, left + right, top + bottom))
+        boxes = np.stack((columns - left, rows - top, left + right, top + bottom))
         boxes *= _with_context(expected) / 127
         boxes[:2] += np.array(expected.centre)[:, None]
         change = np.abs(np.log(boxes[2] / expected.w)) + np.abs(np.log(boxes[3] / expected.h))
-        ranks = scores * np.exp(-PENALTY * change) + CENTRING * self._window
+        ranks = scores * np.exp(-PENALTY * change) + CENTRING * window
         return _distinct(scores, ranks, boxes, 0.25)
+
+
+@cache
+def _grid(cells: int) -> tuple[Array, Array, Array]:
+    """Each cell's offset from the centre, down and across, and its weight in a Hann window."""
+    offsets = (np.indices((cells, cells), float).reshape(2, -1) - cells // 2) * 16
+    return offsets[0], offsets[1], (np.cos(offsets * math.pi / 224) ** 2).prod(axis=0)
 
 
 class VitTrack:
