@@ -18,7 +18,7 @@ from skytrack.runtimes.detector import load_detector
 from skytrack.settings import Settings
 from skytrack.subjects import KINDS, Label
 from skytrack.vision.attention import survey
-from skytrack.vision.crops import frame_box
+from skytrack.vision.crops import frame_box, thumbnail
 from skytrack.vision.crowd import Crowd
 from skytrack.vision.motion import CameraMotion
 
@@ -96,7 +96,8 @@ class Everyone:
         found = (self._given or {}).get(frame.index, [])
         if self._detector:
             found = list(self._detector.detect(DetectRequest(frame, windows)).found)
-        self._crowd.predict(frame.exposed_at_s, self._camera.step(frame.image, None))
+        motion = self._camera.step(thumbnail(frame.image), frame.image.shape[1], None)
+        self._crowd.predict(frame.exposed_at_s, motion)
         self._crowd.update(frame.image, found, windows)
         candidates = tuple(
             Candidate(track.id, track.filter.box, track.label, track.score, track.confirmed)

@@ -10,6 +10,8 @@ from skytrack.messages.vision import Detection
 from skytrack.subjects import Label
 
 FOLLOW_S = 0.2
+FRESHLY_DRAWN_S = 0.3
+FRAMING_KEPT = 0.6  # the rest may be only the pose that the subject had then
 VOTES, CONFIRMING_VOTES = 20, 8
 
 
@@ -19,7 +21,9 @@ class Anchor:
     Only their difference is filtered, so a real change of size comes through with no lag.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, drawn_s: float = -math.inf) -> None:
+        """`drawn_s` is when the operator drew the box, if that framing is to be kept."""
+        self._drawn_s, self._framing = drawn_s, np.ones(2)
         self._offset = np.zeros(4)
         self._at_s = -math.inf
         self._votes: deque[Label] = deque(maxlen=VOTES)
@@ -36,6 +40,9 @@ class Anchor:
     def update(self, tracked: Box, detected: Box, now_s: float) -> None:
         shift = np.subtract(detected.centre, tracked.centre) / tracked[2:]
         offset = np.concatenate((shift, np.log(np.divide(detected[2:], tracked[2:]))))
+        if now_s - self._drawn_s < FRESHLY_DRAWN_S:
+            self._drawn_s = -math.inf
+            self._framing = np.exp(-FRAMING_KEPT * offset[2:].clip(-0.6, 0.6))
         gain = min(1 - math.exp((self._at_s - now_s) / FOLLOW_S), 0.6)
         self._offset += gain * (offset - self._offset)
         self._at_s = now_s
@@ -49,3 +56,7 @@ class Anchor:
     def loose(self, detected: Box) -> Box:
         wider, taller = np.exp(self._offset[2:]).tolist()
         return Box.around(*detected.centre, detected.w / wider, detected.h / taller)
+
+    def framed(self, detected: Box) -> Box:
+        """As the operator would have drawn it."""
+        return Box.around(*detected.centre, *(self._framing * detected[2:]).tolist())

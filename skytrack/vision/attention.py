@@ -10,7 +10,7 @@ from skytrack.messages.vision import Frame, Window
 from skytrack.subjects import KINDS, Label
 from skytrack.vision.crops import frame_box
 from skytrack.vision.crowd import Track
-from skytrack.vision.subject import Subject
+from skytrack.vision.subject import PLAIN_ODDS, Subject
 
 # The aerial network costs a third as much for each pixel.
 COST = {True: 1 / 3, False: 1.0}
@@ -24,8 +24,10 @@ SURVEY_PX = {True: 1280, False: 640}
 PEOPLE_PX = 416
 BURST_S = 0.5
 DOUBTING_PX = 192
-WIDE_PX = {True: 1024, False: 288}
-CLOSE_EVERY_S = {True: 0.03, False: 0.06}
+WIDE_PX = {True: 1024, False: 256}
+CLOSE_EVERY_S = {True: 0.03, False: 0.09}
+# A subject that is plainly itself, with nobody near, needs the detector only for its size.
+AT_EASE_EVERY_S = {True: 0.03, False: 0.19}
 WIDE_EVERY_S = 1.0
 SWEEP_AFTER_S = 0.15
 PEOPLE_EVERY_S = 0.4
@@ -113,9 +115,10 @@ class Attention:
 
     def _on(self, subject: Subject, whole: Box, now_s: float) -> list[Window]:
         windows, seen = [], subject.moment.sighting
-        if seen and now_s - self._close_s < CLOSE_EVERY_S[subject.aerial]:
+        every_s = (AT_EASE_EVERY_S if subject.at_ease else CLOSE_EVERY_S)[subject.aerial]
+        if seen and now_s - self._close_s < every_s:
             return []
-        side_px, self._close_s = CLOSE_PX if seen else DOUBTING_PX, now_s
+        side_px, self._close_s = CLOSE_PX if seen and seen.odds > PLAIN_ODDS else DOUBTING_PX, now_s
         if now_s - self._wide_s >= WIDE_EVERY_S:
             side_px, self._wide_s = WIDE_PX[subject.aerial], now_s
         windows.append(close_up(subject.place, subject.aerial, side_px))

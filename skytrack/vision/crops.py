@@ -5,6 +5,8 @@ import numpy as np
 
 from skytrack.geometry import Box, Image
 
+THUMBNAIL_PX = 512
+
 
 def crop(image: Image, region: Box, size: tuple[int, int]) -> Image:
     """`region`, to a fraction of a pixel, at `size`. The frame's edge is repeated beyond it."""
@@ -15,6 +17,13 @@ def crop(image: Image, region: Box, size: tuple[int, int]) -> Image:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     piece = cv2.warpAffine(image, to_frame, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(piece, np.uint8)
+
+
+def thumbnail(image: Image) -> Image:
+    """Picks pixels instead of averaging them, which would read the whole frame."""
+    zoom = min(THUMBNAIL_PX / max(image.shape), 1)
+    size = max(round(image.shape[1] * zoom), 1), max(round(image.shape[0] * zoom), 1)
+    return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_NEAREST), np.uint8)
 
 
 def scaled(box: Box, factor: float) -> Box:

@@ -20,6 +20,10 @@ class Neighbour(NamedTuple):
     own: bool  # its track is the subject's
     other: bool  # it has been seen apart from the subject
 
+    @property
+    def stranger(self) -> bool:
+        return self.other and not self.own
+
 
 class Clues(NamedTuple):
     """What speaks for or against one box. The same fields hold each clue's weight."""
@@ -74,6 +78,7 @@ class Moment:
     lost: bool
     found: Sequence[Sighting] = ()
     sighting: Sighting | None = None
+    answered: bool = False  # the neighbours are this frame's own detections
 
 
 class Agreement:
@@ -122,7 +127,9 @@ def _clues(moment: Moment, seen: Sighting, aerial: bool, doubt: float) -> Clues:
     box, expected = seen.box, moment.course.expected
     fresh, settled, colour = seen.likenesses
     near = [(agreeing(box, each.box, aerial), each) for each in moment.neighbours]
-    detected = max((share * each.score for share, each in near), default=0.0)
+    # Between detections, a neighbour's box is only a prediction, and empty sky may lie there.
+    backing = 1.0 if moment.answered else clamp(seen.likeness / 0.25, 0, 1)
+    detected = backing * max((share * each.score for share, each in near), default=0.0)
     # A heavy tail, because cameras jerk and subjects dodge. A vague prediction proves little.
     astray = 2.5 * math.log1p(expected.sigmas(box, NOISE) ** 2 / 4)
     astray += 1.5 * math.log(max(expected.spread_px(NOISE) / expected.size / 0.3, 1))
@@ -137,7 +144,7 @@ def _clues(moment: Moment, seen: Sighting, aerial: bool, doubt: float) -> Clues:
         astray=min(astray, FARTHEST[moment.lost]),
         resized=max(resized - 0.3, 0),
         detected=detected,
-        own=max((share for share, each in near if each.own), default=0.0),
+        own=backing * max((share for share, each in near if each.own), default=0.0),
         other=max((share for share, each in near if each.other), default=0.0),
         doubt=doubt * (1 - detected),
     )

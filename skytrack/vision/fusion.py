@@ -19,7 +19,7 @@ from skytrack.messages.vision import (
 from skytrack.settings import Settings
 from skytrack.subjects import Label
 from skytrack.vision.attention import Attention
-from skytrack.vision.crops import frame_box
+from skytrack.vision.crops import frame_box, thumbnail
 from skytrack.vision.crowd import Crowd, Track
 from skytrack.vision.detections import whole_objects
 from skytrack.vision.evidence import Moment
@@ -110,9 +110,10 @@ class Vision:
 
     def _advance(self, frame: Frame, pose: Pose | None) -> None:
         self._frame, self._notices = frame, ()
-        motion = self._camera.step(frame.image, pose)
+        small = thumbnail(frame.image)
+        motion = self._camera.step(small, frame.image.shape[1], pose)
         self._drift = motion @ self._drift
-        self._history.add(frame, motion)
+        self._history.add(frame, small, motion)
         if subject := self._subject:
             neighbours = [
                 subject.neighbour(

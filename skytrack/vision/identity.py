@@ -1,6 +1,7 @@
 """Tells the subject from everything else that has been seen with it."""
 
 import numpy as np
+from scipy.linalg.lapack import dposv
 
 from skytrack.geometry import Array
 from skytrack.vision.looks import COLOUR_LENGTH, COLOUR_SHARE
@@ -41,11 +42,13 @@ class Identity:
             self._settled = own & known & ~latest
             self._weights = np.zeros((len(own), 2))
             for column, used in enumerate((known, known & ~latest)):
-                gram = self._gram[used][:, used] + RIDGE * np.eye(used.sum())
-                self._weights[used, column] = np.linalg.solve(gram, own[used].astype(float))
-        tints = looks[:, -COLOUR_LENGTH:] @ self._looks[self._settled, -COLOUR_LENGTH:].T
-        likenesses = _kernel(looks @ self._looks.T) @ self._weights
-        return np.column_stack((likenesses, tints.max(axis=1) / COLOUR_SHARE))
+                gram = self._gram.compress(used, 0).compress(used, 1)
+                gram.flat[:: len(gram) + 1] += RIDGE
+                self._weights[used, column] = dposv(gram.T, own[used].astype(float))[1]
+        tints = self._looks[:, -COLOUR_LENGTH:] @ looks[:, -COLOUR_LENGTH:].T
+        shapes = self._looks[:, :-COLOUR_LENGTH] @ looks[:, :-COLOUR_LENGTH].T
+        likenesses = _kernel(tints + shapes).T @ self._weights
+        return np.column_stack((likenesses, tints[self._settled].max(axis=0) / COLOUR_SHARE))
 
     def learn_own(self, look: Floats, now_s: float) -> None:
         """The first look is the operator's word, and is never replaced."""

@@ -11,6 +11,7 @@ from skytrack.vision.identity import Identity
 from skytrack.vision.looks import Looks
 
 LEARN_EVERY_S = 0.09
+BACKGROUND_EVERY_S = 0.29
 # The last looks before a loss are partly of whatever hid the subject.
 TAINTED_S = 0.3
 GOLDEN_ANGLE_RAD = 2.4
@@ -19,6 +20,7 @@ GOLDEN_ANGLE_RAD = 2.4
 class Memory:
     def __init__(self, looks: Looks, frame: Frame, box: Box) -> None:
         self._looks, self._learnt_s, self._turn = looks, frame.exposed_at_s, 0
+        self._surveyed_s = frame.exposed_at_s
         first, *around = looks.describe(frame.image, [box, *(self._beside(box) for _ in range(8))])
         self._identity = Identity(first)
         for look in around:
@@ -40,7 +42,9 @@ class Memory:
             return
         self._learnt_s = now_s
         self._identity.learn_own(seen.look, now_s)
-        self.learn_others(frame, [self._beside(seen.box)])
+        if now_s - self._surveyed_s >= BACKGROUND_EVERY_S:
+            self._surveyed_s = now_s
+            self.learn_others(frame, [self._beside(seen.box)])
         for rival in rivals:
             # One that fits as well may be the subject, if the lock has just slipped.
             if rival.box.iou(seen.box) < 0.1 and rival.likeness < seen.likeness - 0.1:

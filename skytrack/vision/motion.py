@@ -27,19 +27,20 @@ class CameraMotion:
         self._pose: Pose | None = None
         self._grey: Image | None = None
 
-    def step(self, image: Image, pose: Pose | None) -> Array:
+    def step(self, small: Image, width_px: int, pose: Pose | None) -> Array:
+        """`small` is the thumbnail of a frame that is `width_px` wide."""
         before, self._pose = self._pose, pose
         if pose:
             self._grey = None
             return motion_between(before, pose) if before else np.eye(3)
-        zoom = FLOW_WIDTH_PX / max(image.shape)
-        size = max(round(image.shape[1] * zoom), 1), max(round(image.shape[0] * zoom), 1)
-        grey = cv2.cvtColor(cv2.resize(image, size), cv2.COLOR_BGR2GRAY)
+        zoom = FLOW_WIDTH_PX / max(small.shape)
+        size = max(round(small.shape[1] * zoom), 1), max(round(small.shape[0] * zoom), 1)
+        grey = cv2.resize(cv2.cvtColor(small, cv2.COLOR_BGR2GRAY), size)
         earlier, self._grey = self._grey, np.asarray(grey, np.uint8)
         motion = np.eye(3)
         if earlier is not None and earlier.shape == grey.shape:
             motion[:2] = _flow(earlier, self._grey)
-            motion[:2, 2] /= zoom
+            motion[:2, 2] *= width_px / size[0]
         return motion
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 import cv2
-import numpy as np
 
 from skytrack.geometry import Array, Box, Image
 from skytrack.kalman import moved
@@ -15,7 +14,6 @@ from skytrack.vision.crops import crop, frame_box, scaled, share_inside
 
 KEPT_S = 2.0
 KEPT_FRAMES = 64
-SMALL_PX = 512
 SMALLEST_PX = 2.0
 # A finger lands this share of the frame's width from where it was aimed.
 REACH = 0.015
@@ -40,11 +38,8 @@ class History:
     def __init__(self) -> None:
         self._frames: deque[Past] = deque(maxlen=KEPT_FRAMES)
 
-    def add(self, frame: Frame, motion: Array) -> None:
+    def add(self, frame: Frame, small: Image, motion: Array) -> None:
         whole = frame_box(frame.image)
-        zoom = min(SMALL_PX / max(whole.w, whole.h), 1)
-        size = math.ceil(whole.w * zoom), math.ceil(whole.h * zoom)
-        small = np.asarray(cv2.resize(frame.image, size), np.uint8)
         self._frames.append(Past(frame.index, frame.exposed_at_s, whole, small, motion))
         while frame.exposed_at_s - self._frames[0].time_s > KEPT_S:
             self._frames.popleft()

@@ -13,7 +13,7 @@ from skytrack.messages.vision import Detection, Frame, Lock, Source
 from skytrack.subjects import KINDS, Label
 from skytrack.vision.anchor import Anchor
 from skytrack.vision.course import NOISE, STILL, Course
-from skytrack.vision.crops import frame_box, share_inside
+from skytrack.vision.crops import frame_box, scaled, share_inside
 from skytrack.vision.crowd import Track, family
 from skytrack.vision.evidence import Agreement, Moment, Neighbour, Sighting, agreeing, ranked
 from skytrack.vision.hunch import WORTH_A_LOOK, Hunch
@@ -28,12 +28,14 @@ COASTING_SPREAD = 0.8  # in sizes; a vaguer prediction is not reported
 JUMP_SIGMAS = 8.0
 SWITCH_ODDS = 1.5
 SURE_ODDS = 2.0
+PLAIN_ODDS = 5.0
+ADOPT, CROWD_TRUST, CROWD_SIZE, NEAR_LIKE, DROP, USUAL_S = 0.6, 0.7, 0.2, 0.55, 0.62, 1.5
 APART_HITS = 2
 CROWDED_SHARE = 0.3
 RECENT_S = 0.25
 # The least likeness to learn from, by whether the detector has just confirmed the subject.
 LEARN_LIKENESS = {True: 0.1, False: 0.3}
-SIZE_PULL = 0.1
+SIZE_PULL = 0.15
 
 
 class Subject:
@@ -54,9 +56,14 @@ class Subject:
         self._tracker, self._tight = tracker, tight
         self._course = Course(box, self.aerial, predictor)
         self._memory = Memory(looks, frame, box)
-        self._anchor, self._agreement, self._hunch = Anchor(), Agreement(self.seen_s), Hunch()
+        self._anchor, self._agreement, self._hunch = (
+            Anchor(-math.inf if tight else self.seen_s),
+            Agreement(self.seen_s),
+            Hunch(),
+        )
         self._source: Source = "tracker"
-        self._crowded_s, self._patrols = -math.inf, 0
+        self._crowded_s, self._patrols, self._usual = -math.inf, 0, 0.5
+        self._company_s = -math.inf
         tracker.start(frame.image, box)
         seen = self._memory.first
         self.moment = Moment(frame, copy(self._course), (), False, False, (seen,), seen)
@@ -65,6 +72,16 @@ class Subject:
     def place(self) -> Box:
         """Where it most likely is, inside the frame."""
         return self._inside((self._hunch.filter or self._course.expected).box)
+
+    @property
+    def at_ease(self) -> bool:
+        """Whether it is plainly itself, and nothing else is near."""
+        seen = self.moment.sighting
+        return bool(seen and seen.odds > PLAIN_ODDS and not self._in_company)
+
+    @property
+    def _in_company(self) -> bool:
+        return self.moment.frame.exposed_at_s - self._company_s < 1.0
 
     def lock(self) -> Lock | None:
         seen, expected = self.moment.sighting, self._course.expected
@@ -94,6 +111,10 @@ class Subject:
         self._course.predict(dt_s, motion, frame_box(frame.image), posed, lost)
         self._hunch.predict(dt_s, motion)
         self.moment = Moment(frame, copy(self._course), neighbours, posed, lost)
+        box = self._course.expected.box
+        for each in neighbours:
+            if not each.own and each.box.iou(box) < 0.3 and each.box.iou(scaled(box, 3)):
+                self._company_s = now_s
         place = self._patrol() if lost and not self._hunch.filter else self.place
         found = self._search(place)
         other = self._inside(self._course.alternative)
@@ -112,8 +133,11 @@ class Subject:
         """
         found = [pair for pair in found if KINDS[pair[0].label].aerial == self.aerial]
         neighbours = [self.neighbour(track, each.box, each.score) for each, track in found]
-        then, seen = replace(then, neighbours=neighbours), then.sighting
-        sightings = self._ranked(then, [*then.found, *self._untracked(then, found)])
+        then, seen = replace(then, neighbours=neighbours, answered=True), then.sighting
+        plain = seen and seen.odds > PLAIN_ODDS and len(found) == 1
+        sightings = self._ranked(
+            then, [*then.found, *(() if plain else self._untracked(then, found))]
+        )
         late_s = self.moment.frame.exposed_at_s - then.frame.exposed_at_s
         better = not self.moment.sighting
         if seen:
@@ -128,6 +152,15 @@ class Subject:
         if not seen or self._confirm(then, seen, found):
             return False
         return any(track and track.hits == 1 for _, track in found)
+
+    def _covered(self, box: Box) -> float:
+        """The largest share of `box` that something known to be another object takes up."""
+        others = (each.box for each in self.moment.neighbours if each.other)
+        return max((share_inside(box, other) for other in others), default=0.0)
+
+    def _veiled(self, seen: Sighting) -> bool:
+        """Looks change slowly. On the ground, a sudden change means that something is in front."""
+        return not self.aerial and self._in_company and seen.likeness < DROP * self._usual
 
     def _search(self, place: Box) -> list[Sighting]:
         frame = self.moment.frame
@@ -183,6 +216,9 @@ class Subject:
             course.restart(seen.box)
             self._agreement.doubt = 0.0
         trust = clamp(seen.likeness / 0.7, 0.2, 1)
+        if self._covered(seen.box) > CROWDED_SHARE or self._veiled(seen):
+            # Trackers box two objects as one, and then leave with either.
+            trust, size_gain = trust * CROWD_TRUST, size_gain * CROWD_SIZE
         course.update(seen.box, trust, size_gain * trust * (seen.score or 1))
         seen = replace(seen, box=Box.around(*seen.box.centre, course.expected.w, course.expected.h))
         self._source, self.seen_s = "tracker", self.moment.frame.exposed_at_s
@@ -193,12 +229,17 @@ class Subject:
     def _learn(self, seen: Sighting, dt_s: float) -> None:
         """Only from a clear view, or it would come to know whatever hides the subject."""
         frame, agreement = self.moment.frame, self._agreement
-        crowded = frame.exposed_at_s - self._crowded_s < RECENT_S or any(
-            each.other and share_inside(seen.box, each.box) > CROWDED_SHARE
-            for each in self.moment.neighbours
-        )
+        crowded = frame.exposed_at_s - self._crowded_s < RECENT_S
+        crowded |= self._covered(seen.box) > CROWDED_SHARE or self._veiled(seen)
+        self._usual += (seen.likeness - self._usual) * min(dt_s / USUAL_S, 1)
         backed = frame.exposed_at_s - agreement.hit_s < RECENT_S
-        if seen.likeness >= LEARN_LIKENESS[backed] and agreement.doubt <= 1 and not crowded:
+        needed = LEARN_LIKENESS[
+            backed
+            and (self.aerial or not self._in_company or bool(self.track and self.track.apart < -3))
+        ]
+        if self._covered(scaled(seen.box, 1.3)):
+            needed = max(needed, NEAR_LIKE)
+        if seen.likeness >= needed and agreement.doubt <= 1 and not crowded:
             self._tracker.learn(frame.image, seen.box, dt_s)
             self._memory.learn(frame, seen, self.moment.found)
 
@@ -206,6 +247,12 @@ class Subject:
         """Whether a detection agrees with the sighting. All others are then someone else."""
         then_s, tight = then.frame.exposed_at_s, self._anchor.tight(seen.box)
         same = [pair for pair in found if _same(pair[0].box, seen.box, self.aerial)]
+        if same and seen.likenesses[1] < ADOPT:
+            # Whoever steps in front takes the subject's place, but must not take its part.
+            same = [pair for pair in same if not self.neighbour(pair[1], seen.box, 0).stranger]
+            if not same:
+                self._crowded_s = then_s
+                return True
         self._agreement.check(then_s, bool(same), seen.likeness)
         if not same:
             return False
@@ -226,10 +273,8 @@ class Subject:
         elif own.label == "bike" or self.label != "bike":  # a rider alone is not the bike's size
             self._anchor.update(seen.box, own.box, then_s)
             if self._tight or not self.aerial:
-                pull = SIZE_PULL * own.score
-                self._course.stretch(
-                    (own.box.w / seen.box.w) ** pull, (own.box.h / seen.box.h) ** pull
-                )
+                pull, goal = SIZE_PULL * own.score, self._anchor.framed(own.box)
+                self._course.stretch((goal.w / seen.box.w) ** pull, (goal.h / seen.box.h) ** pull)
         if seen.odds > SURE_ODDS:
             self._set_apart(then.frame, seen.box, rest)
         return True
@@ -239,7 +284,7 @@ class Subject:
         for box, track in rest:
             if box.intersection(own).area < 0.2 * min(box.area, own.area):
                 track.apart = max(track.apart, 0) + 1
-                if track.apart % 8 == 1:
+                if track.apart % 6 == 1:
                     strangers.append(self._framed(box))
         self._memory.learn_others(frame, strangers[:4])
 

@@ -6,11 +6,10 @@ from skytrack.vision.trackers.dsst import Correlator
 from skytrack.vision.trackers.siamese import NanoTrack
 
 SAME_IOU = 0.55
-BLEND = 0.3
 OFFERED_SCORE = 0.5
-PLAIN_SCORE = 0.8
+PLAIN_SCORE = 0.55
 NETWORK_EVERY_S = 0.09
-NARROW = True
+RESTED_GAIN = 0.7  # one size has to do for several frames
 
 
 class Steadied:
@@ -28,7 +27,7 @@ class Steadied:
     def start(self, image: Image, box: Box) -> None:
         self._siamese.start(image, box)
         self._correlator.start(image, box)
-        self._held, self._rested_s = False, 0.0
+        self._held, self._skipped, self._rested_s = False, False, 0.0
 
     def learn(self, image: Image, box: Box, dt_s: float) -> None:
         self._siamese.learn(image, box, dt_s)
@@ -39,15 +38,10 @@ class Steadied:
         (steady,) = self._correlator.search(image, expected)
         plain, self._held = self._held and steady.score > PLAIN_SCORE, False
         if plain and self._rested_s < NETWORK_EVERY_S:
+            self._skipped = True
             return [steady]
-        self._rested_s = 0.0
-        matches = self._siamese.search(image, expected, narrow=plain and NARROW)
-        for index, (box, score) in enumerate(matches):
-            if box.iou(steady.box) > SAME_IOU:
-                share = BLEND * steady.score
-                x, y = (
-                    a + share * (b - a) for a, b in zip(box.centre, steady.box.centre, strict=True)
-                )
-                matches[index] = Match(Box.around(x, y, box.w, box.h), score)
-                return matches
-        return [*matches, steady] if steady.score > OFFERED_SCORE else matches
+        self.size_gain = RESTED_GAIN if self._skipped else self._siamese.size_gain
+        self._rested_s, self._skipped = 0.0, False
+        matches = self._siamese.search(image, expected, narrow=plain)
+        offered = all(match.box.iou(steady.box) <= SAME_IOU for match in matches)
+        return [*matches, steady] if offered and steady.score > OFFERED_SCORE else matches
