@@ -91,11 +91,12 @@ class Steering:
         relative = level(target.velocity_ned_mps) - level(aircraft.velocity_ned_mps)
         sight_radps = (relative / offset).imag
         # Roll swings a camera that looks down to one side, and yaw can swing it back.
-        roll_rad, _, yaw_rad = to_euler(aircraft.attitude)
+        roll_rad, pitch_rad, yaw_rad = to_euler(aircraft.attitude)
         if self._settings.gimbal.kind == "none":
             below_m = target.position_ned_m[2] - aircraft.position_ned_m[2]
             yaw_rad += math.radians(self._settings.camera.pan_deg)
-            yaw_rad -= math.tan(roll_rad) * clamp(below_m / abs(offset), -1.0, 1.0)
+            drop = math.cos(pitch_rad) * below_m / abs(offset) + math.sin(pitch_rad)
+            yaw_rad -= math.tan(roll_rad) * clamp(drop, -1.0, 1.0)
         error_rad = wrap_rad(cmath.phase(offset) - yaw_rad)
         trim = self._yaw.step(error_rad, sight_radps - aircraft.yaw_rate_radps, step_s)
         return (sight_radps + trim) / YAW_GAIN

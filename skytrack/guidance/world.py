@@ -16,6 +16,7 @@ from skytrack.subjects import KINDS, SELF_PICKED, Label, separation_m
 
 LATE_S = 1.0  # a picture this old on arrival is of no use for flying
 LAST_PLACE_S = 15.0  # how long the end of a broken track is guarded
+STRAY_BOXES = 2  # any more in a row break the track
 NEIGHBOUR_S = 3.0
 LOOK_ALIKE_SCORE = 0.5
 GROUND_RISE_MPS = 2.0
@@ -29,7 +30,7 @@ class World:
         self.sighted_s = -math.inf
         self._settings = settings
         self._remembered: dict[Hashable, tuple[float, Hazard]] = {}  # each until a time
-        self._resets = 0
+        self._resets = self._misfits = 0
         self._highest_feet_down_m = math.inf
 
     def see(self, now_s: float, scene: Scene, aircraft: Telemetry | None) -> None:
@@ -67,12 +68,14 @@ class World:
         subject.separation_m = separation_m(lock.detected_as)
         sight, last_place = Sight.of(lock.box, pose), self._last_place()
         if subject.see(scene.exposed_at_s, sight, aircraft, scene.stereo_range_m):
+            self._misfits = 0
             if subject.is_settled:
                 self.sighted_s = now_s
             return
         # Either the track or this box is wrong, and we cannot tell which.
         self._remembered["misfit"] = now_s + FRESH_S, self._glimpse(sight, label)
-        if last_place:
+        self._misfits += 1
+        if last_place and (self._misfits > STRAY_BOXES or not subject.is_settled):
             self._remembered["last place"] = now_s + LAST_PLACE_S, last_place
 
     def _label(self, detected_as: Label | None) -> Label:
