@@ -14,7 +14,8 @@ from skytrack.vision.trackers import Floats, Network
 CONTEXT = 1.5
 SIDE_PX, MASK_PX = 128, 64
 LEAST_OVERLAP = 0.6
-LEVEL = 0.0
+# Log odds. At 0, masks of real subjects come out 7% too small, because their limbs are in doubt.
+LEVEL = -1.5
 
 
 class Outline(NamedTuple):

@@ -97,7 +97,8 @@ class Relay(Subject):
             if each.score >= SURE_SCORE and family(each.label) == family(self.label)
         ]
         near = [pair for pair in kin if self._may_be(*pair, drift)]
-        own = [pair for pair in near if pair[1] and pair[1] is self.track] or near
+        in_place = [p for p in near if moved(p[0].box, drift).intersection(self.place).area]
+        own = [pair for pair in near if pair[1] and pair[1] is self.track] or in_place or near
         if len(own) != 1 or self._given_up:
             return bool(kin and not near)
         ((detection, self.track),), frame = own, self.moment.frame

@@ -1,4 +1,5 @@
 import json
+import math
 
 import numpy as np
 import pytest
@@ -60,7 +61,7 @@ def test_a_gap_is_bridged_as_published(locks, truth, preset, bridge):
         if lock:
             assert lock.score == 0.7
             assert lock.box[2:] == pytest.approx(truth[9][2:])
-            assert lock.box.iou(true) > 0.3
+            assert math.dist(lock.box.centre, true.centre) < 20
 
 
 def test_a_far_detection_is_passed_over(locks, truth):

@@ -49,12 +49,13 @@ def colour_groups(image: Image) -> Floats:
     values = planes.transpose(1, 3, 0, 2).reshape(PATCH_PX**2, -1)
     seeds = _seeds(values)
     # On a line, the nearest centre is found by the midpoints between centres.
-    below = (values <= ((seeds[:-1] + seeds[1:]) / 2).astype(np.uint8)[:, None]).view(np.uint8)
-    kept = np.concatenate((below * values, values[None])).astype(np.uint16)
     totals = np.zeros((3, GROUPS + 1, values.shape[1]), np.float32)
-    totals[0, 1:-1], totals[0, -1] = below.sum(axis=1, dtype=np.uint8), PATCH_PX**2
-    totals[1, 1:] = kept.sum(axis=1, dtype=np.uint16)
-    totals[2, 1:] = (kept * kept).sum(axis=1, dtype=np.uint32)
+    squared = np.square(values, dtype=np.uint16)
+    for group, edge in enumerate((*(seeds[:-1] + seeds[1:]) / 2, seeds[-1]), 1):
+        below = (values <= edge.astype(np.uint8)).view(np.uint8)
+        totals[0, group] = below.sum(axis=0, dtype=np.uint8)
+        totals[1, group] = (below * values).sum(axis=0, dtype=np.uint16)
+        totals[2, group] = (below * squared).sum(axis=0, dtype=np.uint32)
     counts, sums, squares = totals[:, 1:] - totals[:, :-1]
     # A plain patch leaves groups empty. Counting each seed once more keeps them at their seeds.
     means = (sums + seeds) / (counts + 1)

@@ -29,6 +29,7 @@ PATCHES_MEMORY_S, MASK_MEMORY_S = 1.0, 0.5
 BACKGROUND_WEIGHT = 0.1
 CENTRING = 0.02  # what each patch of distance from the expected place costs a match
 SAME_PATCH = 100.0  # the squared distance that noise alone puts between two patches
+PLAINLY_OWN = 0.1  # as a share of the squared distance from the background
 SIZE_STEP = 0.04
 SMALLEST_PX = 4.0
 
@@ -55,7 +56,15 @@ class PatchColour:
         self._template = (1 - rate) * self._template + rate * groups[inside]
         rate = 1 - math.exp(-dt_s / MASK_MEMORY_S)
         self._mask = (1 - rate) * self._mask + np.float32(rate) * without_background(groups).ravel()
-        self._background = groups[~inside]
+        self._background = groups[~inside] if math.isinf(dt_s) else self._foreign(groups[~inside])
+
+    def _foreign(self, rim: Floats) -> Floats:
+        """A subject that grows or bends reaches into the rim, and must not become background."""
+        own, other = (
+            squared_distances(k, rim).min(axis=0) for k in (self._first, self._background)
+        )
+        foreign = own + SAME_PATCH > PLAINLY_OWN * other
+        return rim[foreign] if foreign.any() else self._background
 
     def search(self, image: Image, expected: Box) -> list[Match]:
         """One window a call. After a failure it is wider, or it lies on the frame's border."""
