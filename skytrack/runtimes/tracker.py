@@ -16,6 +16,7 @@ from skytrack.vision.trackers.dsst import Dsst
 from skytrack.vision.trackers.pair import Steadied
 from skytrack.vision.trackers.patch_colour import PatchColour
 from skytrack.vision.trackers.siamese import SEARCH_CELLS, NanoTrack, VitTrack
+from skytrack.vision.trackers.silhouette import Fitted
 
 OUTPUT_SHAPES = {
     BACKBONE: [[1, 96, 16, 16]],
@@ -41,7 +42,9 @@ def load_tracker(settings: Settings) -> tuple[Tracker, Looks]:
         return Steadied(NanoTrack(backbone, heads)), Looks(backbone)
     if kind == "vittrack":
         return VitTrack(load_network(settings, VITTRACK)), Looks(None)
-    return PatchColour() if kind == "patch_colour" else Dsst(), Looks(None)
+    if kind == "patch_colour":
+        return PatchColour(), Looks(None)
+    return Fitted(Dsst()) if settings.tracker.preset == "default" else Dsst(), Looks(None)
 
 
 def load_network(settings: Settings, weights: Weights, cells: int = 15) -> Network:

@@ -17,7 +17,7 @@ from skytrack.messages.vision import (
     Selection,
 )
 from skytrack.settings import Settings
-from skytrack.subjects import Label
+from skytrack.subjects import SELF_PICKED, Label
 from skytrack.vision.attention import Attention
 from skytrack.vision.crops import frame_box, thumbnail
 from skytrack.vision.crowd import Crowd, Track
@@ -29,7 +29,6 @@ from skytrack.vision.selection import SUBJECT, History, Refused
 from skytrack.vision.subject import Subject
 from skytrack.vision.trackers import Tracker
 
-UNMANNED: tuple[Label, ...] = ("drone", "airplane", "helicopter")
 NEIGHBOUR_S = 1.2
 
 
@@ -184,7 +183,7 @@ class Vision:
     def _pick_up(self, frame: Frame) -> None:
         """Only an unmanned aircraft is taken unasked, and only when nothing else could be meant."""
         fitting = [track for track in self._crowd.tracks if track.may_be(self._label)]
-        if self._label in UNMANNED and len(fitting) == 1:
+        if self._label in SELF_PICKED and len(fitting) == 1:
             track = fitting[0]
             if track.confirmed and track.label == self._label and not track.misses:
                 box = self._box_now(track, frame)

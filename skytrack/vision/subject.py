@@ -12,8 +12,9 @@ from skytrack.kalman import BoxFilter, Predictor
 from skytrack.messages.vision import Detection, Frame, Lock, Source
 from skytrack.subjects import KINDS, Label
 from skytrack.vision.anchor import Anchor
+from skytrack.vision.company import CROWDED_SHARE, RECENT_S, Company
 from skytrack.vision.course import NOISE, STILL, Course
-from skytrack.vision.crops import frame_box, scaled, share_inside
+from skytrack.vision.crops import frame_box, share_inside
 from skytrack.vision.crowd import Track, family
 from skytrack.vision.evidence import Agreement, Moment, Neighbour, Sighting, agreeing, ranked
 from skytrack.vision.hunch import WORTH_A_LOOK, Hunch
@@ -29,12 +30,11 @@ JUMP_SIGMAS = 8.0
 SWITCH_ODDS = 1.5
 SURE_ODDS = 2.0
 PLAIN_ODDS = 5.0
-ADOPT, CROWD_TRUST, CROWD_SIZE, NEAR_LIKE, DROP, USUAL_S = 0.6, 0.7, 0.2, 0.55, 0.62, 1.5
 APART_HITS = 2
-CROWDED_SHARE = 0.3
-RECENT_S = 0.25
-# The least likeness to learn from, by whether the detector has just confirmed the subject.
-LEARN_LIKENESS = {True: 0.1, False: 0.3}
+SETTLED_HITS = 4
+# The likeness at which the subject may take over a track that was known as a stranger's.
+ADOPTING_LIKENESS = 0.6
+VEILED_TRUST, VEILED_SIZE_GAIN = 0.7, 0.2
 SIZE_PULL = 0.15
 
 
@@ -56,14 +56,10 @@ class Subject:
         self._tracker, self._tight = tracker, tight
         self._course = Course(box, self.aerial, predictor)
         self._memory = Memory(looks, frame, box)
-        self._anchor, self._agreement, self._hunch = (
-            Anchor(-math.inf if tight else self.seen_s),
-            Agreement(self.seen_s),
-            Hunch(),
-        )
+        self._anchor = Anchor() if tight else Anchor(self.seen_s)
+        self._agreement, self._hunch = Agreement(self.seen_s), Hunch()
+        self._company, self._patrols = Company(self.aerial), 0
         self._source: Source = "tracker"
-        self._crowded_s, self._patrols, self._usual = -math.inf, 0, 0.5
-        self._company_s = -math.inf
         tracker.start(frame.image, box)
         seen = self._memory.first
         self.moment = Moment(frame, copy(self._course), (), False, False, (seen,), seen)
@@ -77,11 +73,7 @@ class Subject:
     def at_ease(self) -> bool:
         """Whether it is plainly itself, and nothing else is near."""
         seen = self.moment.sighting
-        return bool(seen and seen.odds > PLAIN_ODDS and not self._in_company)
-
-    @property
-    def _in_company(self) -> bool:
-        return self.moment.frame.exposed_at_s - self._company_s < 1.0
+        return bool(seen and seen.odds > PLAIN_ODDS and not self._company.near)
 
     def lock(self) -> Lock | None:
         seen, expected = self.moment.sighting, self._course.expected
@@ -111,10 +103,7 @@ class Subject:
         self._course.predict(dt_s, motion, frame_box(frame.image), posed, lost)
         self._hunch.predict(dt_s, motion)
         self.moment = Moment(frame, copy(self._course), neighbours, posed, lost)
-        box = self._course.expected.box
-        for each in neighbours:
-            if not each.own and each.box.iou(box) < 0.3 and each.box.iou(scaled(box, 3)):
-                self._company_s = now_s
+        self._company.see(now_s, self._course.expected.box, neighbours)
         place = self._patrol() if lost and not self._hunch.filter else self.place
         found = self._search(place)
         other = self._inside(self._course.alternative)
@@ -152,15 +141,6 @@ class Subject:
         if not seen or self._confirm(then, seen, found):
             return False
         return any(track and track.hits == 1 for _, track in found)
-
-    def _covered(self, box: Box) -> float:
-        """The largest share of `box` that something known to be another object takes up."""
-        others = (each.box for each in self.moment.neighbours if each.other)
-        return max((share_inside(box, other) for other in others), default=0.0)
-
-    def _veiled(self, seen: Sighting) -> bool:
-        """Looks change slowly. On the ground, a sudden change means that something is in front."""
-        return not self.aerial and self._in_company and seen.likeness < DROP * self._usual
 
     def _search(self, place: Box) -> list[Sighting]:
         frame = self.moment.frame
@@ -216,9 +196,8 @@ class Subject:
             course.restart(seen.box)
             self._agreement.doubt = 0.0
         trust = clamp(seen.likeness / 0.7, 0.2, 1)
-        if self._covered(seen.box) > CROWDED_SHARE or self._veiled(seen):
-            # Trackers box two objects as one, and then leave with either.
-            trust, size_gain = trust * CROWD_TRUST, size_gain * CROWD_SIZE
+        if self._company.veils(seen):
+            trust, size_gain = trust * VEILED_TRUST, size_gain * VEILED_SIZE_GAIN
         course.update(seen.box, trust, size_gain * trust * (seen.score or 1))
         seen = replace(seen, box=Box.around(*seen.box.centre, course.expected.w, course.expected.h))
         self._source, self.seen_s = "tracker", self.moment.frame.exposed_at_s
@@ -229,17 +208,9 @@ class Subject:
     def _learn(self, seen: Sighting, dt_s: float) -> None:
         """Only from a clear view, or it would come to know whatever hides the subject."""
         frame, agreement = self.moment.frame, self._agreement
-        crowded = frame.exposed_at_s - self._crowded_s < RECENT_S
-        crowded |= self._covered(seen.box) > CROWDED_SHARE or self._veiled(seen)
-        self._usual += (seen.likeness - self._usual) * min(dt_s / USUAL_S, 1)
         backed = frame.exposed_at_s - agreement.hit_s < RECENT_S
-        needed = LEARN_LIKENESS[
-            backed
-            and (self.aerial or not self._in_company or bool(self.track and self.track.apart < -3))
-        ]
-        if self._covered(scaled(seen.box, 1.3)):
-            needed = max(needed, NEAR_LIKE)
-        if seen.likeness >= needed and agreement.doubt <= 1 and not crowded:
+        same_track = bool(self.track and self.track.apart <= -SETTLED_HITS)
+        if self._company.lets_learn(seen, dt_s, backed, same_track) and agreement.doubt <= 1:
             self._tracker.learn(frame.image, seen.box, dt_s)
             self._memory.learn(frame, seen, self.moment.found)
 
@@ -247,11 +218,11 @@ class Subject:
         """Whether a detection agrees with the sighting. All others are then someone else."""
         then_s, tight = then.frame.exposed_at_s, self._anchor.tight(seen.box)
         same = [pair for pair in found if _same(pair[0].box, seen.box, self.aerial)]
-        if same and seen.likenesses[1] < ADOPT:
+        if same and seen.likenesses[1] < ADOPTING_LIKENESS:
             # Whoever steps in front takes the subject's place, but must not take its part.
             same = [pair for pair in same if not self.neighbour(pair[1], seen.box, 0).stranger]
             if not same:
-                self._crowded_s = then_s
+                self._company.crowded_at(then_s)
                 return True
         self._agreement.check(then_s, bool(same), seen.likeness)
         if not same:
@@ -269,7 +240,7 @@ class Subject:
             family(track.label) == family(own.label) and share_inside(seen.box, box) > CROWDED_SHARE
             for box, track in rest
         ):
-            self._crowded_s = then_s
+            self._company.crowded_at(then_s)
         elif own.label == "bike" or self.label != "bike":  # a rider alone is not the bike's size
             self._anchor.update(seen.box, own.box, then_s)
             if self._tight or not self.aerial:
