@@ -1,4 +1,4 @@
-"""Times `skytrack replay` and `skytrack report` on logs of one simulated flight, cut at each length.
+"""Times `skytrack replay` and `skytrack report` on one simulated flight, cut at each length.
 
 python benchmarks/logs.py [MINUTES ...]
 """
