@@ -17,7 +17,7 @@ FAULTS = {
 }
 NAMES = {
     "random": "Random subject, route, wind, limits, faults and size error. For --runs.",
-    "random_clean": "The same with no faults, the right size and limits that leave room.",
+    "random_clean": "The same from the station, with no faults, the right size and wide limits.",
 }
 
 
@@ -53,9 +53,10 @@ def random_scenario(name: str, seed: int) -> Scenario:
         # Clear above or below the subject, the gate lets it keep pace at any of these speeds.
         height_m = -4.5 if aerial else 7.0
         document["settings"]["follow"]["height_m"] = height_m
-        document["settings"]["camera"] = {
-            "tilt_deg": math.degrees(math.asin(height_m / distance_m)) + 3
-        }
+        view_rad = math.asin(height_m / distance_m)
+        document["settings"]["camera"] = {"tilt_deg": math.degrees(view_rad) - 3}
+        up_m = document["subject"]["start_m"][2]
+        document["subject"]["start_m"] = distance_m * math.cos(view_rad), 0, up_m
     else:
         document["slope_deg"] = random.choice((0, 0, random.uniform(-10, 10))) * (not aerial)
         document["faults"] = _faults(random)

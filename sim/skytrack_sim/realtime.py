@@ -39,8 +39,8 @@ class Realtime:
     def __init__(self, flight: Flight) -> None:
         if flight.settings.gimbal.kind in ("siyi", "servo"):
             raise UserError("in real time the simulator has only gimbal.kind=mavlink")
-        if {"wrong_lock", "crouch"} & {fault.kind for fault in flight.scenario.faults}:
-            raise UserError("the faults wrong_lock and crouch need modelled sightings, in lockstep")
+        if {"wrong_lock", "shrink", "crouch"} & {fault.kind for fault in flight.scenario.faults}:
+            raise UserError("wrong_lock, shrink and crouch need modelled sightings, in lockstep")
         self.world = World(flight)
         self.judge = Judge(self.world)
         self.process: FlyProcess | None = None

@@ -35,6 +35,7 @@ FaultKind = Literal[
     "blackout",  # no frames
     "hidden",  # the subject is not drawn
     "wrong_lock",  # modelled sightings only: the box jumps to the background and stays
+    "shrink",  # modelled sightings only: a tracker alone holds the box, and loses 2% of it a second
     "crouch",  # modelled sightings only: the box loses its top 40%
     "gimbal_silent",
 ]

@@ -12,6 +12,7 @@ from skytrack_sim.world import Drift, World
 SMALLEST_PX = 5.0
 MISS_CHANCE = 0.03
 HIDDEN_SHARE = 0.6
+SHRINK_PER_S, SHRUNK = 0.02, 0.7
 
 
 class ModelledVision:
@@ -21,18 +22,24 @@ class ModelledVision:
         self._drifts = [Drift(self._random, 0.02, 1.0) for _ in range(3)]  # shares of the size
         self._decoy: Body | None = None
         self._subject_id = 0
+        self._kept = 1.0
 
     def see(
         self, index: int, exposed_s: float, stamp_s: float, true: Pose, pose: Pose | None
     ) -> Scene:
         world = self._world
+        step_s = 1 / world.scenario.camera.rate_hz
         for drift in self._drifts:
-            drift.step(1 / world.scenario.camera.rate_hz)
+            drift.step(step_s)
         others = [world.body(other, exposed_s) for other in world.others]
         subject = world.body(world.subject, exposed_s)
         box = None if world.has_fault("hidden", exposed_s) else self._box(true, subject, others)
         if box and world.has_fault("crouch", exposed_s):
             box = Box(box.x, box.y + 0.4 * box.h, box.w, 0.6 * box.h)
+        shrinking = world.has_fault("shrink", exposed_s)
+        self._kept = max(self._kept - SHRINK_PER_S * step_s, SHRUNK) if shrinking else 1.0
+        if box and shrinking:
+            box = Box.around(*box.centre, box.w * self._kept, box.h * self._kept)
         candidates = [
             Candidate(number, seen, body.label, 0.8)
             for number, body in enumerate(others, 1)
@@ -50,7 +57,7 @@ class ModelledVision:
             stamp_s,
             (true.lens.width, true.lens.height),
             pose,
-            Lock(box, "detector", 0.9, self._label) if box else None,
+            Lock(box, "tracker" if shrinking else "detector", 0.9, self._label) if box else None,
             tuple(candidates),
             self._subject_id,
             selected=self._label not in SELF_PICKED,

@@ -17,6 +17,8 @@ RANGED_SIGMA = 0.025
 RANGED_SAMPLES = 15
 RANGED_TOLERANCE = 0.08
 SETTLE_S = 2.0
+# A tracker's box that nothing checks shrinks or grows: by a share a second, and to this at worst.
+DRIFT_PER_S, DRIFTED_SHARE = 0.03, 0.65
 
 
 class Size:
@@ -34,20 +36,27 @@ class Size:
         self._evidence = {"stated": (math.log(self.likely_m), sigma)}  # log size, and its sigma
         self._ranged_m: deque[float] = deque(maxlen=4 * RANGED_SAMPLES)
         self._least_m = self._bounds_m[0] * LENS_DOUBT
+        self._unchecked_s = 0.0
 
     @property
     def least_share(self) -> float:
         """The shortest plausible range, as a share of the likely one."""
-        return min(self._least_m / self.likely_m, LENS_DOUBT)
+        drifted = max(LENS_DOUBT - DRIFT_PER_S * self._unchecked_s, DRIFTED_SHARE)
+        return min(self._least_m / self.likely_m, drifted)
 
     @property
     def sigma(self) -> float:
         return math.pow(sum(sigma**-2 for _, sigma in self._evidence.values()), -0.5)
 
+    def box_checked(self) -> None:
+        """The box has come from the detector, and owes nothing to the boxes before it."""
+        self._unchecked_s = 0.0
+
     def see_ranged(self, size_m: float) -> None:
         """The size that a measured range implies."""
         if not self._plausible_m[0] <= size_m <= self._plausible_m[1]:
             return
+        self.box_checked()
         self._ranged_m.append(size_m)
         if len(self._ranged_m) >= RANGED_SAMPLES:
             # A beam that slips past the subject reads long, so trust the short readings.
@@ -74,6 +83,7 @@ class Size:
 
     def settle(self, step_s: float) -> None:
         """Moves gently to what the evidence says, since a change of size looks like motion."""
+        self._unchecked_s += step_s
         weighted = sum(value / sigma**2 for value, sigma in self._evidence.values())
         target_m = math.exp(weighted * self.sigma**2)
         if "ranged" not in self._evidence:

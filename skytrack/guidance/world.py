@@ -66,6 +66,8 @@ class World:
             self._resets = aircraft.frame_resets
             subject.frame_jumped()
         subject.separation_m = separation_m(lock.detected_as)
+        if lock.source == "detector":
+            subject.size.box_checked()
         sight, last_place = Sight.of(lock.box, pose), self._last_place()
         if subject.see(scene.exposed_at_s, sight, aircraft, scene.stereo_range_m):
             self._misfits = 0

@@ -200,6 +200,13 @@ def test_a_crouch_is_not_taken_for_a_greater_range(simulate):
     assert flight.truth.range_m[flight.window(5)].min() > 10.5
 
 
+def test_a_tracker_whose_box_shrinks_does_not_bring_it_too_near(simulate):
+    still = scene("drone", {"for_s": 22}, distance=5, faults=[(1, "shrink", 99)])
+    flight = simulate(still, "follow.distance_m=4")
+    assert flight.scores.following == 1
+    assert 3.3 < flight.scores.min_separation_m < 5
+
+
 def test_the_floor_follows_a_hill_and_only_a_rangefinder_brings_it_down_again(simulate):
     legs = [
         {"for_s": 16, "speed_mps": 2},
