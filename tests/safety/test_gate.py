@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from skytrack.messages.flight import Hazard, Setpoint, Telemetry
 from skytrack.safety.gate import Situation, admit
-from skytrack.safety.separation import least_radius_m, run_on_m, run_on_speed_mps
+from skytrack.safety.separation import bounds, least_radius_m, run_on_m, run_on_speed_mps
 from skytrack.settings.flight import LimitSettings
 
 LIMITS = LimitSettings()
@@ -223,7 +223,7 @@ def test_the_run_on_after_a_crash_ends_two_metres_short(below, reach):
 
 
 @pytest.mark.parametrize(
-    ("speed", "braking", "ran"), [(0, 8, 0), (2, 8, 3.25), (10, 8, 27.74), (4, 2, 10)]
+    ("speed", "braking", "ran"), [(0, 8, 0), (2, 12, 3.25), (10, 8, 27.74), (4, 2, 10)]
 )
 def test_the_run_on_is_the_longer_of_position_and_hold(speed, braking, ran):
     assert run_on_m(speed, braking) == pytest.approx(ran, abs=0.01)
@@ -240,10 +240,56 @@ def test_a_remembered_place_is_guarded_along_its_whole_doubt():
     assert velocity_and_cuts(STILL, hazards=[beside])[0] == near(0, -1, 0)
 
 
+def test_an_absurd_wish_is_capped_before_it_is_turned_aside():
+    assert velocity_and_cuts((30, 40, 0), hazards=[hazard(5.65)])[0] == near(1, 4, 0)
+
+
+def test_a_cut_that_is_only_vertical_is_named():
+    assert velocity_and_cuts((0, 0, 1), hazards=[hazard(0, up=9.7)])[1] == ("separation",)
+
+
+@pytest.mark.parametrize(
+    ("below", "moving", "sent"),
+    [(hazard(0, up=8), 2, 1.97), (hazard(0, up=9, velocity=(0, 0, -0.5)), 0, 0.89)],
+)
+def test_closing_from_above_allows_for_the_stopping_distance(below, moving, sent):
+    (bound,) = bounds(below, Telemetry(0, place(), (0, 0, moving), (1, 0, 0, 0)), 3.5, True)
+    assert bound.most_mps == pytest.approx(sent, abs=0.1)
+
+
+def test_the_dead_stop_allows_for_our_own_speed():
+    runner = hazard(8.17, velocity=(9, 0, 0))
+    assert velocity_and_cuts((4, 0, 0), moving=(4, 0, 0), hazards=[runner])[0] == near(1, 0, 0)
+
+
+def test_the_run_on_leaves_the_sink_rate_alone():
+    runner = hazard(9, velocity=(9, 0, 0))
+    (speed, _, sink), _ = velocity_and_cuts((5, 0, 1), hazards=[runner])
+    assert (run_on_m(speed, 8.0), sink) == near(7, 1)
+
+
+def test_it_gives_way_straight_up_and_aside_from_what_will_pass_just_clear():
+    passing = hazard(16, 6.9, velocity=(-9, 0, 0))
+    found = bounds(passing, Telemetry(0, place(), STILL, (1, 0, 0, 0)), 3.5, True)
+    assert [each[1:] for each in found if each.name == "giving way"] == [
+        (1j, 0, -2.5),
+        (0, 1, -2.5),
+    ]
+    assert "giving way" in velocity_and_cuts(STILL, hazards=[hazard(7, velocity=(-1.1, 0, 0))])[1]
+
+
+@pytest.mark.parametrize(
+    ("speed", "height", "share", "radius"),
+    [(0, 0, 1, 6.3), (0, 4.2, 1, 4.477), (4, 4.2, 0.8, 10.219), (4, 7, 0.8, 0)],
+)
+def test_the_least_radius_is_no_more_than_needed(speed, height, share, radius):
+    assert least_radius_m(speed, height, share, 5.0, 8.0) == pytest.approx(radius, abs=0.01)
+
+
 def test_between_two_people_it_obeys_both():
     pair = [hazard(5.3), hazard(-3.18, 4.24)]
     (north, east, _), _ = velocity_and_cuts((0, 3, 0), hazards=pair)
-    assert north < 0.55
+    assert 0.4 < north < 0.55  # what two passes leave; the next step takes off more
     assert -0.6 * north + 0.8 * east < 0.01
 
 
