@@ -203,6 +203,7 @@ def test_separation_from_what_stands_still(ahead, moving, sent, cuts):
 def test_separation_from_what_is_straight_below_or_at_our_very_place():
     assert velocity_and_cuts((0, 0, 1), hazards=[hazard(0, up=10.05)])[0] == near(0, 0, -1)
     assert velocity_and_cuts(STILL, hazards=[hazard(0)])[0] == near(0, 0, -2.5)
+    assert next(bounds(hazard(0), Telemetry(0, place(), STILL, (1, 0, 0, 0)), 3.5, True)).down == 1
 
 
 def test_it_can_stop_for_a_receding_subject_that_stops_dead():
@@ -238,6 +239,8 @@ def test_a_subject_that_is_passed_at_a_safe_height_does_not_cap_the_speed():
 def test_a_remembered_place_is_guarded_along_its_whole_doubt():
     beside = Hazard(place(-6, 4.95), place(6, 4.95), 5.0)
     assert velocity_and_cuts(STILL, hazards=[beside])[0] == near(0, -1, 0)
+    behind = Hazard(place(-12), place(-6), 5.0)
+    assert velocity_and_cuts(STILL, hazards=[behind])[1] == ()
 
 
 def test_an_absurd_wish_is_capped_before_it_is_turned_aside():
