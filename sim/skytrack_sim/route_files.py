@@ -50,13 +50,13 @@ def _csv_rows(path: Path) -> Iterator[Row]:
         lines = path.read_text("utf-8-sig").splitlines()
     except UnicodeDecodeError as error:
         raise UserError(f"{path} is not UTF-8 text: save it as CSV UTF-8") from error
-    top = next((n for n, line in enumerate(lines) if "north_m" in line.lower()), None)
+    top = next((n for n, line in enumerate(lines) if "north_m" in _name(line)), None)
     if top is None:
         raise UserError(f"{path} needs the header {','.join(COLUMNS)}")
     separator = next((each for each in "\t;|," if each in lines[top]), " ")
     reader = csv.reader(lines[top:], delimiter=separator, skipinitialspace=True)
     try:
-        header = [name.strip().lower() for name in next(reader)]
+        header = [_name(cell) for cell in next(reader)]
         if wrong := [name for name in COLUMNS if header.count(name) != 1]:
             raise UserError(f"{path} needs exactly one column named {wrong[0]}")
         for cells in reader:
@@ -69,6 +69,11 @@ def _csv_rows(path: Path) -> Iterator[Row]:
             yield tuple(_number(named.get(name, ""), f"{where}: {name}") for name in COLUMNS)
     except csv.Error as error:
         raise UserError(f"{path}: {error}") from error
+
+
+def _name(text: str) -> str:
+    """`North (m)` is `north_m`."""
+    return re.sub(r"\W+", "_", text.lower()).strip("_")
 
 
 def _number(text: str, where: str) -> float:

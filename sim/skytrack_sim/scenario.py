@@ -147,7 +147,9 @@ def load_scenario(name: str) -> Scenario:
         nearest = difflib.get_close_matches(name, names(), 1, 0.0)[0]
         raise UserError(f"no scenario or file '{name}' (the nearest scenario is '{nearest}')")
     path = FOLDER / f"{name}.yaml" if name in names() else Path(name)
-    return validated(Scenario, read_yaml(path), name)
+    if not (document := read_yaml(path)):
+        raise UserError(f"{path} is empty: a scenario needs at least a subject")
+    return validated(Scenario, document, name)
 
 
 def settings_for(

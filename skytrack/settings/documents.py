@@ -57,7 +57,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise UserError(f"cannot read {path}: {error.strerror}") from error
     if len(data) > MAX_BYTES:
         raise UserError(f"{path} is larger than {MAX_BYTES // 1_000_000} MB")
-    document = _parse(data, str(path)) or {}
+    # Text copied from a web page has no-break spaces, which YAML takes for letters.
+    document = _parse(data.replace("\N{NO-BREAK SPACE}".encode(), b" "), str(path)) or {}
     if not isinstance(document, dict):
         raise UserError(f"{path} must hold lines of the form 'key: value'")
     return document

@@ -77,3 +77,11 @@ def test_an_assignment_outranks_the_file_and_keeps_its_text(tmp_path):
     )
     assert (settings.limits.fence_m, settings.limits.floor_m) == (70, 6)
     assert settings.camera.source == source
+
+
+def test_choices_in_capitals_and_spaces_from_a_web_page(tmp_path):
+    (tmp_path / "config.yaml").write_text(
+        "subject:\n\xa0\xa0class:\xa0Person\ncamera.source: A.mp4"
+    )
+    settings = load_settings(tmp_path / "config.yaml")
+    assert (settings.subject.label, settings.camera.source) == ("person", "A.mp4")

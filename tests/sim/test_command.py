@@ -109,6 +109,7 @@ def test_a_vehicle_that_is_not_simulated_is_refused_and_not_commanded(skytrack):
     "text",
     [
         "\ufeff" + ROUTE.replace("\n", "\r\n") + "\r\n,,,\r\n",
+        ROUTE.replace("time_s,north_m,east_m,up_m", "Time [s],North (m),East m,Up (m)"),
         ROUTE.replace(",", ";").replace(".", ","),
         "My route\n\n" + ROUTE.replace(",", "\t").upper(),
         'up_m, "east_m", north_m, time_s, note\n8,0,10,100,a\n8,0,10,104\n'
