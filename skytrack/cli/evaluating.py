@@ -14,7 +14,7 @@ from skytrack.evaluation.datasets import Clip
 from skytrack.evaluation.hota import hota
 from skytrack.evaluation.passes import Estimate, Pass, means, run
 from skytrack.evaluation.sequences import score_sequence
-from skytrack.runtimes.detector import load_detector
+from skytrack.runtimes.own import detector_for
 from skytrack.settings import Settings
 from skytrack.training.dataset import read_dataset
 from skytrack.training.scoring import score
@@ -49,7 +49,7 @@ class Trial:
 
     def parts(self, clips: Sequence[Clip], unaided: bool, gap: int, iou: float | None) -> Report:
         presets = {name: self.settings([f"tracker.preset={name}"]) for name in parts.PRESETS}
-        detector, passes = load_detector(presets["default"]), []
+        detector, passes = detector_for(presets["default"]), []
         for clip in self.progress.track(clips, description="Tracking"):
             shared = parts.ClipDetector(detector, len(clip.truth), gap)
             passes.append([run(clip, settings, unaided, shared) for settings in presets.values()])
@@ -72,7 +72,7 @@ class Trial:
         dataset, rows = read_dataset(path), []
         for name, changes in self.variants.items():
             stills = self.progress.track(dataset.val or dataset.train, description="Detecting")
-            scores = score(load_detector(self.settings(changes)), stills)
+            scores = score(detector_for(self.settings(changes)), stills)
             rows.append({"variant": name, **scores._asdict()})
         return {"stills": rows}
 

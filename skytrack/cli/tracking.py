@@ -14,7 +14,7 @@ from skytrack.io.files import replacing
 from skytrack.io.video import VideoWriter
 from skytrack.messages.vision import Detection, DetectRequest, Frame, Scene
 from skytrack.overlay import draw_scene
-from skytrack.runtimes.detector import load_detector
+from skytrack.runtimes.own import detector_for
 from skytrack.runtimes.playback import Choice, Playback
 from skytrack.settings import Settings
 from skytrack.vision.attention import survey
@@ -98,7 +98,7 @@ def picked(recording: Path, settings: Settings) -> Choice:
     """Lets the user mark the subject in a browser."""
     from skytrack.web.pick import pick
 
-    detector = load_detector(settings)
+    detector = detector_for(settings)
 
     def detect(frame: Frame) -> Iterable[Detection]:
         windows = tuple(survey(frame_box(frame.image), aerial) for aerial in (True, False))

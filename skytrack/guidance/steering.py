@@ -3,6 +3,7 @@
 import cmath
 import math
 
+from skytrack.errors import UserError
 from skytrack.geometry import GRAVITY_MPS2, along, capped, clamp, level, ned, to_euler, wrap_rad
 from skytrack.guidance.laws import LAWS, Approach
 from skytrack.guidance.pid import Pid
@@ -23,6 +24,8 @@ class Steering:
     def __init__(self, settings: Settings) -> None:
         self.is_starved = False  # the steady lean leaves framing no room for a forward push
         self._settings = settings
+        if settings.follow.law == "own" and "own" not in LAWS:
+            raise UserError("follow.law=own needs skytrack.api.add_law: see docs/api.md")
         self._law = LAWS.get(settings.follow.law, LAWS["pursuit"])
         self._yaw = Pid(settings.gains.yaw, 0.1)
         self._climb = Pid(settings.gains.climb, 0.2)

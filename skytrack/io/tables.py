@@ -28,6 +28,8 @@ def read_numbers(path: Path, columns: int, exact: bool = False) -> Array:
             row = [float(cell) for cell in cells[: None if exact else columns]]
         except ValueError:
             row = []
+        if not rows and not row and not re.search(r"(^|[,;\s])[\d.+-]+([,;]|$)|(?i:^nan)", line):
+            continue  # a title, or the names of the columns
         if len(row) != columns:
             raise UserError(f"{path}, line {number}: expected {columns} numbers, not {line[:60]!r}")
         rows.append(row)

@@ -162,7 +162,7 @@ class VideoWriter:
         # 4:2:0 colour needs even sides.
         height, width = image.shape[0] // 2 * 2, image.shape[1] // 2 * 2
         if not self._count:
-            self._stream.width, self._stream.height = width, height
+            self._stream.codec_context.width, self._stream.codec_context.height = width, height
         planes = cv2.cvtColor(image[:height, :width], cv2.COLOR_BGR2YUV_I420)
         picture = av.VideoFrame.from_ndarray(np.asarray(planes, np.uint8), format="yuv420p")
         time_s = self._count / self._fps if time_s is None else time_s

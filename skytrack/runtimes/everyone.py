@@ -14,7 +14,7 @@ from skytrack.geometry import Box
 from skytrack.io.tables import read_numbers
 from skytrack.io.video import DEFAULT_FPS
 from skytrack.messages.vision import Candidate, Detection, DetectRequest, Frame, Scene
-from skytrack.runtimes.detector import load_detector
+from skytrack.runtimes.own import detector_for
 from skytrack.settings import Settings
 from skytrack.subjects import KINDS, Label
 from skytrack.vision.attention import survey
@@ -73,7 +73,7 @@ class Everyone:
 
     def __init__(self, settings: Settings, given: Given | None = None) -> None:
         self._label, self._given = settings.subject.label, given
-        self._detector = load_detector(settings) if given is None else None
+        self._detector = detector_for(settings) if given is None else None
         self._camera, self._crowd = CameraMotion(), Crowd(BIRTH_SCORE[given is not None])
         self.cpu_s, self.tracked = 0.0, 0
         if self._detector and self._label not in self._detector.labels:

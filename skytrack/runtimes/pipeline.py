@@ -6,9 +6,9 @@ import cv2
 
 from skytrack.geometry import Pose
 from skytrack.messages.vision import Detections, Detector, Frame, Scene, Selection
-from skytrack.runtimes.detector import load_detector
 from skytrack.runtimes.engines import DetectorError
 from skytrack.runtimes.methods import load_outliner, load_subject
+from skytrack.runtimes.own import detector_for
 from skytrack.runtimes.tracker import load_tracker
 from skytrack.settings import Settings
 from skytrack.vision.fusion import Vision
@@ -16,7 +16,7 @@ from skytrack.vision.fusion import Vision
 
 def load_vision(settings: Settings) -> tuple[Vision, Detector]:
     cv2.setNumThreads(settings.detector.threads)
-    detector = load_detector(settings)
+    detector = detector_for(settings)
     methods = load_subject(settings), load_outliner(settings)
     return Vision(settings, *load_tracker(settings), detector.labels, *methods), detector
 

@@ -8,8 +8,10 @@ import onnxruntime
 
 from skytrack.errors import UserError
 from skytrack.runtimes.model_file import read_onnx
+from skytrack.runtimes.own import OWN
 from skytrack.runtimes.store import BACKBONE, HEAD, VITTRACK, Weights
 from skytrack.settings import Settings
+from skytrack.subjects import KINDS
 from skytrack.vision.looks import Looks
 from skytrack.vision.trackers import Floats, Network, Tracker
 from skytrack.vision.trackers.dsst import Dsst
@@ -40,11 +42,17 @@ def load_tracker(settings: Settings) -> tuple[Tracker, Looks]:
         backbone = load_network(settings, BACKBONE)
         heads = {cells: load_network(settings, HEAD, cells) for cells in SEARCH_CELLS}
         return Steadied(NanoTrack(backbone, heads)), Looks(backbone)
+    if kind == "own":
+        if not OWN.tracker:
+            raise UserError("tracker.kind=own needs skytrack.api.add_tracker: see docs/api.md")
+        return OWN.tracker(), Looks(load_network(settings, BACKBONE) if present(BACKBONE) else None)
     if kind == "vittrack":
         return VitTrack(load_network(settings, VITTRACK)), Looks(None)
     if kind == "patch_colour":
         return PatchColour(), Looks(None)
-    return Fitted(Dsst()) if settings.tracker.preset == "default" else Dsst(), Looks(None)
+    # An aircraft's size comes from the shipped detector. On the ground there may be none.
+    bare = settings.tracker.preset != "default" or KINDS[settings.subject.label].aerial
+    return Dsst() if bare else Fitted(Dsst()), Looks(None)
 
 
 def load_network(settings: Settings, weights: Weights, cells: int = 15) -> Network:

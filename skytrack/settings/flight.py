@@ -9,7 +9,7 @@ from skytrack.messages.flight import Level, StationName
 from skytrack.settings.section import Section
 from skytrack.settings.tello import SCHEME, split_url
 
-LawName = Literal["pursuit", "ppn", "tpn", "apn", "ogl", "image_pid"]
+LawName = Literal["pursuit", "ppn", "tpn", "apn", "ogl", "image_pid", "own"]
 
 DISTANCE_M = (4.0, 200.0)
 HEIGHT_M = (-100.0, 100.0)

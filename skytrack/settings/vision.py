@@ -18,7 +18,7 @@ class SubjectSettings(Section):
 
 
 class TrackerSettings(Section):
-    kind: Literal["auto", "nanotrack", "vittrack", "dsst", "patch_colour"] = "auto"
+    kind: Literal["auto", "nanotrack", "vittrack", "dsst", "patch_colour", "own"] = "auto"
     """The tracker that bridges detections. `auto` is the best one whose weights are there."""
     preset: Literal["default", "cta_kalman", "detector", "cta", "kalman", "lstm"] = "default"
     """A published way to join detector, tracker and predictor. See docs/methods.md."""

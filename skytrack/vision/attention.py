@@ -10,7 +10,7 @@ from skytrack.messages.vision import Frame, Window
 from skytrack.subjects import KINDS, Label
 from skytrack.vision.crops import frame_box
 from skytrack.vision.crowd import Track
-from skytrack.vision.subject import PLAIN_ODDS, Subject
+from skytrack.vision.subject import Subject
 
 # The aerial network costs a third as much for each pixel.
 COST = {True: 1 / 3, False: 1.0}
@@ -23,7 +23,7 @@ TILE_PX = {True: 640, False: 320}
 SURVEY_PX = {True: 1280, False: 640}
 PEOPLE_PX = 416
 BURST_S = 0.5
-DOUBTING_PX = 192
+DOUBTING_PX = {True: 192, False: 160}
 WIDE_PX = {True: 1024, False: 256}
 CLOSE_EVERY_S = {True: 0.03, False: 0.09}
 # A subject that is plainly itself, with nobody near, needs the detector only for its size.
@@ -118,7 +118,10 @@ class Attention:
         every_s = (AT_EASE_EVERY_S if subject.at_ease else CLOSE_EVERY_S)[subject.aerial]
         if seen and now_s - self._close_s < every_s:
             return []
-        side_px, self._close_s = CLOSE_PX if seen and seen.odds > PLAIN_ODDS else DOUBTING_PX, now_s
+        side_px, self._close_s = (
+            DOUBTING_PX[subject.aerial] if subject.needs_wide_look else CLOSE_PX,
+            now_s,
+        )
         if now_s - self._wide_s >= WIDE_EVERY_S:
             side_px, self._wide_s = WIDE_PX[subject.aerial], now_s
         windows.append(close_up(subject.place, subject.aerial, side_px))

@@ -22,12 +22,24 @@ class Company:
     def __init__(self, aerial: bool) -> None:
         self._aerial, self._usual = aerial, 0.5
         self._others: list[Box] = []
-        self._now_s, self._near_s, self._crowded_s = 0.0, -math.inf, -math.inf
+        self._now_s = 0.0
+        self._near_s = self._crowded_s = self._loomed_s = -math.inf
 
     @property
     def near(self) -> bool:
         """Whether anything has lately been within about a body's length."""
         return self._now_s - self._near_s < NEAR_S
+
+    @property
+    def looming(self) -> bool:
+        """Whether something too large for a close look has lately been beside the subject."""
+        return self._now_s - self._loomed_s < NEAR_S
+
+    def glimpse(self, place: Box, parts: Sequence[Box]) -> None:
+        if large := [box for box in parts if box.h > 1.15 * place.h]:
+            self._loomed_s = self._near_s = self._now_s
+            if any(share_inside(place, box) > CROWDED_SHARE for box in large):
+                self._crowded_s = self._now_s
 
     def see(self, now_s: float, expected: Box, neighbours: Sequence[Neighbour]) -> None:
         self._now_s, self._others = now_s, [each.box for each in neighbours if each.other]

@@ -16,7 +16,7 @@ from skytrack.geometry import Array, Box, Image
 from skytrack.kalman import BoxFilter
 from skytrack.messages.vision import Detection, Window
 from skytrack.subjects import KINDS, Label
-from skytrack.vision.crops import frame_box, share_inside
+from skytrack.vision.crops import frame_box, scaled, share_inside
 from skytrack.vision.looks import colours
 from skytrack.vision.trackers import Floats
 
@@ -48,6 +48,7 @@ class Track:
     misses: int = 0  # looks at its place since it was last seen
     votes: Counter[Label] = field(default_factory=Counter)
     apart: int = 0  # times that it was seen beside the subject, so it is something else
+    mingled: bool = False  # since then, it may have traded places with the subject
 
     @property
     def label(self) -> Label:
@@ -95,6 +96,7 @@ class Crowd:
                 trust = math.sqrt(max(detection.score, 0.1))
                 size_gain = max(SIZE_GAIN * trust, 1 / (track.hits + 1))
                 track.filter.update(detection.box, NOISE[track.aerial] / trust, size_gain)
+                track.mingled |= track.misses > 1
                 track.gallery[track.hits % GALLERY] = look
                 track.score += (detection.score - track.score) / min(track.hits + 1, 5)
             elif detection.score >= self._birth_score and not _doubles(detection, found):
@@ -131,8 +133,10 @@ class Crowd:
         whole = frame_box(image)
         for track in self.tracks:
             box, aerial = track.filter.box, track.aerial
+            # What a window's edge cuts is not reported, so it has not been missed either.
+            padded = scaled(box, 1.2).intersection(whole)
             track.misses += share_inside(box, whole) < 0.3 or any(
-                window.aerial == aerial and share_inside(box, window.region) > 0.6
+                window.aerial == aerial and share_inside(padded, window.region) > 0.99
                 for window in windows
             )
 

@@ -9,17 +9,16 @@ from skytrack.subjects import KINDS
 from skytrack.vision.crops import share_inside
 
 
-def whole_objects(detections: Detections, whole: Box) -> list[Detection]:
-    """Without the parts of objects that a window's edge has cut, and with riders on their bikes."""
-    found = [
-        each
-        for each in detections.found
-        if each.box.area > 0
-        and share_inside(each.box, whole) > 0.3
-        and any(_holds(window, each, whole) for window in detections.windows)
-    ]
+def whole_and_cut(detections: Detections, whole: Box) -> tuple[list[Detection], list[Detection]]:
+    """The whole objects, with riders on their bikes, and those that a window's edge has cut."""
+    found: list[Detection] = []
+    cut: list[Detection] = []
+    for each in detections.found:
+        if each.box.area > 0 and share_inside(each.box, whole) > 0.3:
+            held = any(_holds(window, each, whole) for window in detections.windows)
+            (found if held else cut).append(each)
     people = [each.box for each in found if each.label == "person"]
-    return [_ridden(each, people) if each.label == "bike" else each for each in found]
+    return [_ridden(each, people) if each.label == "bike" else each for each in found], cut
 
 
 def _holds(window: Window, detection: Detection, whole: Box) -> bool:

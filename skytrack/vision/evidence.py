@@ -19,10 +19,7 @@ class Neighbour(NamedTuple):
     score: float
     own: bool  # its track is the subject's
     other: bool  # it has been seen apart from the subject
-
-    @property
-    def stranger(self) -> bool:
-        return self.other and not self.own
+    mingled: bool = False  # but since then, the two may have traded tracks
 
 
 class Clues(NamedTuple):
@@ -52,6 +49,8 @@ WEIGHTS = {
 }
 FARTHEST = {False: 8.0, True: 5.0}
 COLOUR = 0.55
+# However alike it looks, a neighbour that has kept its distance is not the subject.
+SURELY = {False: 6.0, True: 1.0}
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -145,6 +144,6 @@ def _clues(moment: Moment, seen: Sighting, aerial: bool, doubt: float) -> Clues:
         resized=max(resized - 0.3, 0),
         detected=detected,
         own=backing * max((share for share, each in near if each.own), default=0.0),
-        other=max((share for share, each in near if each.other), default=0.0),
+        other=max((share * SURELY[each.mingled] for share, each in near if each.other), default=0),
         doubt=doubt * (1 - detected),
     )

@@ -21,7 +21,7 @@ from skytrack.subjects import SELF_PICKED, Label
 from skytrack.vision.attention import Attention
 from skytrack.vision.crops import frame_box, thumbnail
 from skytrack.vision.crowd import Crowd, Track
-from skytrack.vision.detections import whole_objects
+from skytrack.vision.detections import whole_and_cut
 from skytrack.vision.evidence import Moment
 from skytrack.vision.looks import Looks
 from skytrack.vision.motion import CameraMotion
@@ -129,9 +129,10 @@ class Vision:
 
     def _absorb(self, detections: Detections, question: Question) -> None:
         self._question, image = None, question.request.frame.image
-        found = whole_objects(detections, frame_box(image))
+        found, cut = whole_and_cut(detections, frame_box(image))
         tracks = self._crowd.update(image, found, detections.windows)
         if self._subject and question.moment and detections.windows:
+            self._subject.glimpse(cut)
             pairs = list(zip(found, tracks, strict=True))
             self._jumps += self._subject.absorb(question.moment, pairs, self._drift)
 

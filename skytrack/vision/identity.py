@@ -4,7 +4,8 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from skytrack.geometry import Array
-from skytrack.vision.looks import COLOUR_LENGTH, COLOUR_SHARE
+from skytrack.vision.features import BINS
+from skytrack.vision.looks import COLOUR_LENGTH, COLOUR_SHARE, STRIPES, unit_rows
 from skytrack.vision.trackers import Floats
 
 OWN_LOOKS, OTHER_LOOKS = 40, 56
@@ -49,6 +50,14 @@ class Identity:
         shapes = self._looks[:, :-COLOUR_LENGTH] @ looks[:, :-COLOUR_LENGTH].T
         likenesses = _kernel(tints + shapes).T @ self._weights
         return np.column_stack((likenesses, tints[self._settled].max(axis=0) / COLOUR_SHARE))
+
+    def worst_stripes(self, looks: Floats) -> Array:
+        """For each look, the likeness in colour of its least alike part: top, middle or bottom."""
+        own, theirs = (
+            unit_rows(rows[:, -COLOUR_LENGTH:].reshape(-1, BINS)).reshape(-1, STRIPES, BINS)
+            for rows in (self._looks[self._settled], looks)
+        )
+        return np.asarray(np.einsum("osb,tsb->tso", own, theirs).max(axis=2).min(axis=1), float)
 
     def learn_own(self, look: Floats, now_s: float) -> None:
         """The first look is the operator's word, and is never replaced."""

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from skytrack.geometry import Box, Image
 from skytrack.messages.vision import Frame
 from skytrack.vision.crops import frame_box, share_inside
@@ -27,13 +29,22 @@ class Memory:
             self._identity.learn_other(look, frame.exposed_at_s - 2 * TAINTED_S)
         self.first = Sighting(box, 1.0, first, (1.0, 1.0, 1.0), 9.0)
 
-    def compare(self, image: Image, found: Sequence[tuple[Box, float | None]]) -> list[Sighting]:
-        """For boxes with their trackers' scores, how much each looks like the subject."""
+    def compare(
+        self, image: Image, found: Sequence[tuple[Box, float | None]], strictly: bool
+    ) -> list[Sighting]:
+        """For boxes with their trackers' scores, how much each looks like the subject.
+
+        Compared `strictly`, the same shirt does not make up for other trousers.
+        """
         found = [pair for pair in found if share_inside(pair[0], frame_box(image)) > 0.4]
         if not found:
             return []
         looks = self._looks.describe(image, [box for box, _ in found])
-        rows = zip(found, looks, self._identity.scores(looks).tolist(), strict=True)
+        likenesses = self._identity.scores(looks)
+        if strictly:
+            worst = self._identity.worst_stripes(looks)
+            likenesses[:, 2] = np.minimum(likenesses[:, 2], 2.5 * worst - 0.25)
+        rows = zip(found, looks, likenesses.tolist(), strict=True)
         return [Sighting(box, score, look, tuple(scores)) for (box, score), look, scores in rows]
 
     def learn(self, frame: Frame, seen: Sighting, rivals: Sequence[Sighting]) -> None:

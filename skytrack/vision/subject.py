@@ -34,6 +34,7 @@ APART_HITS = 2
 SETTLED_HITS = 4
 # The likeness at which the subject may take over a track that was known as a stranger's.
 ADOPTING_LIKENESS = 0.6
+NEARER = 1.35
 VEILED_TRUST, VEILED_SIZE_GAIN = 0.7, 0.2
 SIZE_PULL = 0.15
 
@@ -75,6 +76,16 @@ class Subject:
         seen = self.moment.sighting
         return bool(seen and seen.odds > PLAIN_ODDS and not self._company.near)
 
+    @property
+    def needs_wide_look(self) -> bool:
+        seen = self.moment.sighting
+        return not seen or seen.odds < PLAIN_ODDS or self._company.looming
+
+    def glimpse(self, parts: Sequence[Detection]) -> None:
+        """Takes in the objects that the edge of the detector's window has cut."""
+        if not self.aerial:
+            self._company.glimpse(self.place, [each.box for each in parts if each.score > 0.3])
+
     def lock(self) -> Lock | None:
         seen, expected = self.moment.sighting, self._course.expected
         box = seen.box if seen else expected.box
@@ -90,7 +101,9 @@ class Subject:
     def neighbour(self, track: Track | None, box: Box, score: float) -> Neighbour:
         if not track:
             return Neighbour(box, score, False, False)
-        return Neighbour(box, score, track is self.track, track.apart >= APART_HITS)
+        own, seen = track is self.track, self.moment.sighting
+        track.mingled |= own or bool(seen and share_inside(seen.box, box) > CROWDED_SHARE)
+        return Neighbour(box, score, own, track.apart >= APART_HITS, track.mingled)
 
     def advance(
         self, frame: Frame, motion: Array, posed: bool, neighbours: Sequence[Neighbour]
@@ -145,7 +158,9 @@ class Subject:
     def _search(self, place: Box) -> list[Sighting]:
         frame = self.moment.frame
         matches = self._tracker.search(frame.image, place)
-        return self._ranked(self.moment, self._memory.compare(frame.image, matches))
+        return self._ranked(
+            self.moment, self._memory.compare(frame.image, matches, self.moment.lost)
+        )
 
     def _ranked(self, moment: Moment, found: Sequence[Sighting]) -> list[Sighting]:
         return ranked(moment, found, self.aerial, self._agreement)
@@ -174,7 +189,7 @@ class Subject:
         boxes = [box for box in boxes if 1 / 9 < box.area / expected.box.area < 9]
         boxes.sort(key=lambda box: expected.sigmas(box, NOISE))
         nearest = boxes[: 2 if then.sighting else 8]
-        return self._memory.compare(then.frame.image, [(box, None) for box in nearest])
+        return self._memory.compare(then.frame.image, [(box, None) for box in nearest], then.lost)
 
     def _framed(self, detected: Box) -> Box:
         """People mark small aircraft loosely, and the looks were learnt with that margin."""
@@ -220,7 +235,7 @@ class Subject:
         same = [pair for pair in found if _same(pair[0].box, seen.box, self.aerial)]
         if same and seen.likenesses[1] < ADOPTING_LIKENESS:
             # Whoever steps in front takes the subject's place, but must not take its part.
-            same = [pair for pair in same if not self.neighbour(pair[1], seen.box, 0).stranger]
+            same = [pair for pair in same if not self._intrudes(*pair, tight)]
             if not same:
                 self._company.crowded_at(then_s)
                 return True
@@ -241,19 +256,35 @@ class Subject:
             for box, track in rest
         ):
             self._company.crowded_at(then_s)
-        elif own.label == "bike" or self.label != "bike":  # a rider alone is not the bike's size
+        elif self._measures(own, found):
             self._anchor.update(seen.box, own.box, then_s)
             if self._tight or not self.aerial:
                 pull, goal = SIZE_PULL * own.score, self._anchor.framed(own.box)
                 self._course.stretch((goal.w / seen.box.w) ** pull, (goal.h / seen.box.h) ** pull)
         if seen.odds > SURE_ODDS:
-            self._set_apart(then.frame, seen.box, rest)
+            self._set_apart(then.frame, seen, rest)
         return True
 
-    def _set_apart(self, frame: Frame, own: Box, rest: Sequence[tuple[Box, Track]]) -> None:
+    def _intrudes(self, detection: Detection, track: Track | None, tight: Box) -> bool:
+        """Whether it is a known stranger, or a newcomer far taller than the subject just was."""
+        if not track or track is self.track:
+            return False
+        just_seen = self.moment.frame.exposed_at_s - self._agreement.hit_s < 1.0
+        taller = just_seen and not self.aerial and detection.box.h > NEARER * tight.h
+        return taller or track.apart >= APART_HITS
+
+    def _measures(self, own: Detection, found: Found) -> bool:
+        """A rider alone is not the size of a ridden bike, nor is the bike alone."""
+        if {self.label, own.label} == {"person", "bike"}:
+            return False
+        riders = (each.box for each, _ in found if each.label == "person")
+        return own.label != "bike" or any(share_inside(box, own.box) > 0.9 for box in riders)
+
+    def _set_apart(self, frame: Frame, seen: Sighting, rest: Sequence[tuple[Box, Track]]) -> None:
         strangers = []
         for box, track in rest:
-            if box.intersection(own).area < 0.2 * min(box.area, own.area):
+            if box.intersection(seen.box).area < 0.4 * min(box.area, seen.box.area):
+                track.mingled &= bool(box.iou(seen.box)) or seen.likenesses[1] < ADOPTING_LIKENESS
                 track.apart = max(track.apart, 0) + 1
                 if track.apart % 6 == 1:
                     strangers.append(self._framed(box))

@@ -29,15 +29,21 @@ class Fitted:
 
     def start(self, image: Image, box: Box) -> None:
         self._tracker.start(image, box)
+        self._held = True
         self._first = _bins(image, box)
         self._own, self._around = _shares(self._first[_INSIDE]), _shares(self._first[_FAR])
 
     def learn(self, image: Image, box: Box, dt_s: float) -> None:
         self._tracker.learn(image, box, dt_s)
+        self._held = True
 
     def search(self, image: Image, expected: Box) -> list[Match]:
         matches = self._tracker.search(image, expected)
-        return [Match(self._fitted(image, box), score) for box, score in matches]
+        # On anything but the subject, it would box only the part that has the right colours.
+        held, self._held = self._held, False
+        return (
+            [Match(self._fitted(image, box), score) for box, score in matches] if held else matches
+        )
 
     def _fitted(self, image: Image, box: Box) -> Box:
         if share_inside(scaled(box, 1.1), frame_box(image)) < 0.999:
