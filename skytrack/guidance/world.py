@@ -10,7 +10,7 @@ from skytrack.guidance.size import LENS_DOUBT
 from skytrack.guidance.subject import PREDICT_S, Motion, Subject
 from skytrack.history import between_points
 from skytrack.messages.flight import FRESH_S, Hazard, Telemetry
-from skytrack.messages.vision import Scene
+from skytrack.messages.vision import Candidate, Scene
 from skytrack.settings.vision import SubjectSettings
 from skytrack.subjects import KINDS, SELF_PICKED, Label, separation_m
 
@@ -30,6 +30,7 @@ class World:
         self.sighted_s = -math.inf
         self._settings = settings
         self._remembered: dict[Hashable, tuple[float, Hazard]] = {}  # each until a time
+        self._candidates: tuple[Candidate, ...] = ()
         self._resets = self._misfits = 0
         self._highest_feet_down_m = math.inf
 
@@ -50,6 +51,12 @@ class World:
             if guarded and _is_sound(other.box):
                 hazard = self._glimpse(Sight.of(other.box, scene.pose), other.label)
                 self._remembered[other.id] = now_s + NEIGHBOUR_S, hazard
+        # The subject was a candidate until it was selected, and a late detection can double it.
+        if self.subject and scene.lock and scene.lock.source != "kalman":
+            for other in (*self._candidates, *scene.candidates):
+                if other.label == self.subject.label and _is_double(other.box, scene.lock.box):
+                    self._remembered.pop(other.id, None)
+        self._candidates = scene.candidates
 
     def _see_subject(self, now_s: float, scene: Scene, pose: Pose, aircraft: Telemetry) -> None:
         lock = scene.lock
@@ -155,6 +162,11 @@ class World:
         if not flying or aircraft.clearance_m is not None:
             self._highest_feet_down_m = math.inf
         return min(*grounds, self._highest_feet_down_m)
+
+
+def _is_double(box: Box, lock: Box) -> bool:
+    """Whatever is this like the subject in place and size is guarded along with it."""
+    return math.dist(box.centre, lock.centre) < 0.7 * lock.h and abs(box.h - lock.h) < 0.15 * lock.h
 
 
 def _is_sound(box: Box) -> bool:

@@ -8,7 +8,7 @@ from skytrack.guidance.sight import Sight
 from skytrack.guidance.size import Size
 from skytrack.guidance.world import World
 from skytrack.messages.flight import Telemetry
-from skytrack.messages.vision import Frame, Lock, Scene
+from skytrack.messages.vision import Candidate, Frame, Lock, Scene
 from skytrack.settings.vision import SubjectSettings
 from skytrack.subjects import KINDS
 from skytrack.vision.stereo import seen_in_stereo
@@ -108,3 +108,16 @@ def test_a_stereo_pair_gives_the_range():
     seen, scene = seen_in_stereo(frame, 0.12, lambda _: scene)
     assert seen.image.shape == (720, 1280, 3)
     assert scene.stereo_range_m == pytest.approx(RANGE_M, rel=0.07)
+
+
+def test_a_bystander_is_a_hazard_but_the_subject_seen_twice_is_not():
+    box, world = true_box(camera(), PERSON), World(SubjectSettings(**{"class": "person"}))
+    itself = Candidate(1, box, "person", 0.9)
+    late = Candidate(2, box._replace(y=box.y + 0.4 * box.h), "person", 0.9)
+    child = Candidate(3, box._replace(h=0.7 * box.h), "person", 0.9)
+    beside = Candidate(4, box._replace(x=box.x + box.h), "person", 0.9)
+    world.see(0, Scene(0, 0, (1280, 720), camera(), None, (itself,)), AIRCRAFT)
+    assert len(world.hazards(0, AIRCRAFT, None, True)) == 1
+    lock = Lock(box, "detector", 0.9, "person")
+    world.see(1, Scene(1, 1, (1280, 720), camera(), lock, (late, child, beside), 1, True), AIRCRAFT)
+    assert len(world.hazards(1.5, AIRCRAFT, None, True)) == 2
