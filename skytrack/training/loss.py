@@ -55,7 +55,8 @@ def loss(output: Tensor, wanted: Tensor) -> Tensor:
     false = -functional.logsigmoid(-logit) * chance**2 * wanted[:, _EMPTY]
     errors = (output[:, :FIRST_CLASS] / GAIN - wanted[:, :FIRST_CLASS]).abs()
     box = errors[:, _OFFSET].sum(1) * (0.2 + 0.8 * wanted[:, _TRUST])
-    box += 3 * errors[:, _SIZE].sum(1) * wanted[:, _TRUST]
+    width, height = errors[:, _SIZE].unbind(1)
+    box += (6 * width + 2 * height) * wanted[:, _TRUST]  # an aircraft's range comes from its width
     kind = functional.cross_entropy(
         output[:, FIRST_CLASS:], wanted[:, _CLASS].long(), reduction="none", label_smoothing=0.02
     )

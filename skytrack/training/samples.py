@@ -91,7 +91,7 @@ class Samples:
         if thermal:
             image = _grey(image)
         own = len(marks)
-        for _ in range(random.integers(1 + 14 * side // SIDE) * (random.random() < 0.85)):
+        for _ in range(random.integers(1 + 22 * side // SIDE) * (random.random() < 0.88)):
             self._paste(image, marks, thermal)
         if len(marks) > own or random.random() < 0.5:
             image = clutter.filmed(

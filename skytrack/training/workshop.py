@@ -24,7 +24,7 @@ from skytrack.training.quantising import quantised
 from skytrack.training.scoring import score
 from skytrack.vision.decoding.centres import FIRST_CLASS
 
-NEW_RATE, TUNING_RATE = 3e-3, 1e-3
+NEW_RATE, TUNING_RATE = 3e-3, 2e-3
 SPARSITY = 1e-3
 SPARSE_SHARE = 0.3  # of pruning's budget; the rest is fine-tuning
 CALIBRATION_BATCHES = 8
@@ -68,9 +68,9 @@ class Job:
     def prune(self, parent: Path, budget: Budget, keep: float, blocks: int) -> str:
         network = from_onnx(parent)
         pruned(network, keep, blocks)  # a share that cannot be reached is refused before the wait
-        sparse = Fitting(network, 2 * TUNING_RATE, SPARSITY)
+        sparse = Fitting(network, TUNING_RATE, SPARSITY)
         self._fit(sparse, budget.times(SPARSE_SHARE), "Sparse training")
-        tuning = Fitting(pruned(network, keep, blocks), 2 * TUNING_RATE)
+        tuning = Fitting(pruned(network, keep, blocks), TUNING_RATE)
         self._fit(tuning, budget.times(1 - SPARSE_SHARE), "Fine-tuning")
         made = (
             f"{_identity(parent)}, {sparse.step:,} sparse steps, cut to {keep:.0%} of its"
