@@ -29,11 +29,12 @@ TILE_PX = 112
 
 
 def grab_cut(image, box):
-    """It never looks outside its rectangle, so that is a little larger than the box."""
-    region, labels = scaled(box, CONTEXT), np.zeros((MASK_PX, MASK_PX), np.uint8)
-    patch, margin = crop(image, region, labels.shape), MASK_PX // 9
-    inner = margin, margin, MASK_PX - 2 * margin, MASK_PX - 2 * margin
-    cv2.grabCut(patch, labels, inner, None, None, 3, cv2.GC_INIT_WITH_RECT)
+    """From a rectangle alone it often gives nothing, so it is told that the middle is subject."""
+    region, labels = scaled(box, CONTEXT), np.full((MASK_PX, MASK_PX), cv2.GC_BGD, np.uint8)
+    labels[4:-4, 4:-4], labels[11:-11, 11:-11] = cv2.GC_PR_BGD, cv2.GC_PR_FGD
+    labels[22:-22, 27:-27] = cv2.GC_FGD
+    patch = crop(image, region, labels.shape)
+    cv2.grabCut(patch, labels, None, None, None, 2, cv2.GC_INIT_WITH_MASK)
     return outline_of(labels & 1, region)
 
 
