@@ -1,4 +1,7 @@
-"""Prints where the subject is in each frame: python examples/track_video.py VIDEO CLASS [X Y W H]"""
+"""Prints where the subject is in each frame.
+
+python examples/track_video.py VIDEO CLASS [X Y W H]
+"""
 
 import sys
 

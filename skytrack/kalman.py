@@ -8,6 +8,8 @@ from typing import Self
 from skytrack.geometry import Array, Box, clamp
 
 FAR_PX = 20_000.0
+# As a share of the camera's motion: a pose is never timed exactly, and flow is an average.
+MOTION_ERROR = 0.2
 
 
 def moved(box: Box, motion: Array) -> Box:
@@ -65,7 +67,10 @@ class BoxFilter:
 
     def predict(self, dt_s: float, motion: Array) -> None:
         """Moves on by `dt_s`, during which the camera moved the image by `motion`."""
-        self.x, self.y, scale = _mapped(self.x + self.vx * dt_s, self.y + self.vy * dt_s, motion)
+        ahead = self.x + self.vx * dt_s, self.y + self.vy * dt_s
+        self.x, self.y, scale = _mapped(*ahead, motion)
+        slip = MOTION_ERROR * math.dist(ahead, (self.x, self.y)) / self.size
+        self.position_variance += min(slip, 1.0) ** 2
         self.w, self.h = self.w * scale, self.h * scale
         noise = self.agility**2 * dt_s
         self.position_variance += dt_s * (

@@ -1,5 +1,6 @@
 """Text files of numbers, one row a line: labels, detections and tracks."""
 
+import csv
 import re
 from pathlib import Path
 
@@ -15,22 +16,36 @@ def read_numbers(path: Path, columns: int, exact: bool = False) -> Array:
         lines = path.read_text("utf-8-sig").splitlines()
     except UnicodeDecodeError as error:
         raise UserError(f"cannot read {path}: it is not UTF-8 text") from error
-    rows = []
+    rows: list[list[float]] = []
+    width = None
     for number, line in enumerate(lines, 1):
-        line = line.strip(" \t,;")
-        if not line or line.startswith("#"):
+        cells = _cells(line)
+        if not cells or line.startswith("#"):
             continue
-        # Beside another separator, a comma can only be a decimal mark.
-        if ";" in line or re.search(r"\d[ \t]+[\d-]", line):
-            line = line.replace(",", ".")
-        cells = re.split(r"\s*[,;]\s*|\s+", line.replace('"', ""))
-        try:
-            row = [float(cell) for cell in cells[: None if exact else columns]]
-        except ValueError:
-            row = []
-        if not rows and not row and not re.search(r"(^|[,;\s])[\d.+-]+([,;]|$)|(?i:^nan)", line):
+        numbers = [_number(cell) for cell in cells]
+        if not rows and all(each is None for each in numbers):
             continue  # a title, or the names of the columns
-        if len(row) != columns:
-            raise UserError(f"{path}, line {number}: expected {columns} numbers, not {line[:60]!r}")
+        width = width or (columns if exact else max(len(cells), columns))
+        row = [each for each in numbers[:columns] if each is not None]
+        if len(row) != columns or len(cells) != width:
+            raise UserError(f"{path}, line {number}: expected {width} numbers, not {line[:60]!r}")
         rows.append(row)
-    return np.array(rows, dtype=float).reshape(-1, columns)
+    if not rows:
+        raise UserError(f"{path} holds no numbers")
+    return np.array(rows)
+
+
+def _cells(line: str) -> list[str]:
+    line = line.strip(" \t,;")
+    spaced = re.search(r"\d +[\d-]", line) or "," not in line
+    separator = ";" if ";" in line else "\t" if "\t" in line else " " if spaced else ","
+    cells = next(csv.reader([line[:4096]], delimiter=separator, skipinitialspace=True), [])
+    # Beside another separator, a comma can only be a decimal mark.
+    return cells if separator == "," else [cell.replace(",", ".") for cell in cells]
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return float(cell)
+    except ValueError:
+        return None

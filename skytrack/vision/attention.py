@@ -26,8 +26,9 @@ BURST_S = 0.5
 DOUBTING_PX = {True: 192, False: 160}
 WIDE_PX = {True: 1024, False: 256}
 CLOSE_EVERY_S = {True: 0.03, False: 0.09}
-# A subject that is plainly itself, with nobody near, needs the detector only for its size.
-AT_EASE_EVERY_S = {True: 0.03, False: 0.19}
+# For a subject that is plainly itself with nobody near, and for one that is long gone.
+UNHURRIED_S = {True: 0.03, False: 0.19}
+LONG_LOST_S = 2.0
 WIDE_EVERY_S = 1.0
 SWEEP_AFTER_S = 0.15
 PEOPLE_EVERY_S = 0.4
@@ -115,8 +116,9 @@ class Attention:
 
     def _on(self, subject: Subject, whole: Box, now_s: float) -> list[Window]:
         windows, seen = [], subject.moment.sighting
-        every_s = (AT_EASE_EVERY_S if subject.at_ease else CLOSE_EVERY_S)[subject.aerial]
-        if seen and now_s - self._close_s < every_s:
+        long_lost = now_s - subject.seen_s > LONG_LOST_S
+        every_s = (UNHURRIED_S if subject.at_ease or long_lost else CLOSE_EVERY_S)[subject.aerial]
+        if (seen or long_lost) and now_s - self._close_s < every_s:
             return []
         side_px, self._close_s = (
             DOUBTING_PX[subject.aerial] if subject.needs_wide_look else CLOSE_PX,

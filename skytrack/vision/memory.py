@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from skytrack.geometry import Box, Image
+from skytrack.geometry import Box
 from skytrack.messages.vision import Frame
 from skytrack.vision.crops import frame_box, share_inside
 from skytrack.vision.evidence import Sighting
@@ -16,13 +16,16 @@ LEARN_EVERY_S = 0.09
 BACKGROUND_EVERY_S = 0.29
 # The last looks before a loss are partly of whatever hid the subject.
 TAINTED_S = 0.3
+# Known from one look only, the subject is unlike even itself a moment later.
+GRACE, GRACE_S = 0.2, 0.8
+ACQUAINTED_S = 2.5  # until then, it has shown too few of its sides to rule a colour out
 GOLDEN_ANGLE_RAD = 2.4
 
 
 class Memory:
     def __init__(self, looks: Looks, frame: Frame, box: Box) -> None:
         self._looks, self._learnt_s, self._turn = looks, frame.exposed_at_s, 0
-        self._surveyed_s = frame.exposed_at_s
+        self._born_s = self._surveyed_s = frame.exposed_at_s
         first, *around = looks.describe(frame.image, [box, *(self._beside(box) for _ in range(8))])
         self._identity = Identity(first)
         for look in around:
@@ -30,18 +33,21 @@ class Memory:
         self.first = Sighting(box, 1.0, first, (1.0, 1.0, 1.0), 9.0)
 
     def compare(
-        self, image: Image, found: Sequence[tuple[Box, float | None]], strictly: bool
+        self, frame: Frame, found: Sequence[tuple[Box, float | None]], strictly: bool
     ) -> list[Sighting]:
         """For boxes with their trackers' scores, how much each looks like the subject.
 
         Compared `strictly`, the same shirt does not make up for other trousers.
         """
+        image, now_s = frame.image, frame.exposed_at_s
         found = [pair for pair in found if share_inside(pair[0], frame_box(image)) > 0.4]
         if not found:
             return []
         looks = self._looks.describe(image, [box for box, _ in found])
         likenesses = self._identity.scores(looks)
-        if strictly:
+        if not strictly:
+            likenesses[:, :2] += GRACE * max(1 - (now_s - self._born_s) / GRACE_S, 0)
+        elif self._learnt_s - self._born_s > ACQUAINTED_S:
             worst = self._identity.worst_stripes(looks)
             likenesses[:, 2] = np.minimum(likenesses[:, 2], 2.5 * worst - 0.25)
         rows = zip(found, looks, likenesses.tolist(), strict=True)

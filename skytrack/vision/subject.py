@@ -158,9 +158,7 @@ class Subject:
     def _search(self, place: Box) -> list[Sighting]:
         frame = self.moment.frame
         matches = self._tracker.search(frame.image, place)
-        return self._ranked(
-            self.moment, self._memory.compare(frame.image, matches, self.moment.lost)
-        )
+        return self._ranked(self.moment, self._memory.compare(frame, matches, self.moment.lost))
 
     def _ranked(self, moment: Moment, found: Sequence[Sighting]) -> list[Sighting]:
         return ranked(moment, found, self.aerial, self._agreement)
@@ -189,7 +187,7 @@ class Subject:
         boxes = [box for box in boxes if 1 / 9 < box.area / expected.box.area < 9]
         boxes.sort(key=lambda box: expected.sigmas(box, NOISE))
         nearest = boxes[: 2 if then.sighting else 8]
-        return self._memory.compare(then.frame.image, [(box, None) for box in nearest], then.lost)
+        return self._memory.compare(then.frame, [(box, None) for box in nearest], then.lost)
 
     def _framed(self, detected: Box) -> Box:
         """People mark small aircraft loosely, and the looks were learnt with that margin."""

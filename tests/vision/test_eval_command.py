@@ -103,7 +103,9 @@ def test_numbers_as_people_save_them(tmp_path, text):
     assert read_numbers(tmp_path / "t.txt", 4, exact=True).tolist() == [[1.5, 2, 3, 4]]
 
 
-@pytest.mark.parametrize("text", ["1,5,2,3,4", "1,2,3", "1,2,3,4\n1,2,x,4"])
+@pytest.mark.parametrize(
+    "text", ["1,5,2,3,4", "1,2,3", '"1,378.6",2,3,4', "1 378,6;2;3;4", "1,2,3,4\n1,2,x,4"]
+)
 def test_a_bad_line_is_named(tmp_path, text):
     (tmp_path / "t.txt").write_text(text)
     with pytest.raises(UserError, match=f"line {len(text.splitlines())}"):

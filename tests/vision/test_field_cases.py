@@ -47,9 +47,9 @@ def test_a_look_alike_is_not_followed_while_the_subject_is_hidden(stage):
 
 
 def test_a_stranger_who_appears_in_the_subjects_place_is_not_followed(stage):
-    subject = stage.Actor(lambda t: (200, 130) if t < 2 else None)
-    stranger = stage.Actor(lambda t: (200, 130) if t > 3 else None, (RED, DARK), seed=1)
-    assert not any(step.lock for step in during(stage.play([subject, stranger], 6), 2.7))
+    subject = stage.Actor(lambda t: (200, 130) if t < 3 else None)
+    stranger = stage.Actor(lambda t: (200, 130) if t > 4 else None, (RED, DARK), seed=1)
+    assert not any(step.lock for step in during(stage.play([subject, stranger], 6), 3.7))
 
 
 @pytest.mark.parametrize("speed", [25, 70])

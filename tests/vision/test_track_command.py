@@ -47,7 +47,7 @@ def test_it_writes_a_row_and_a_picture_for_each_frame(cli, walk, tmp_path):
 
 
 FORMS = {
-    "hevc 10-bit.mov": "-c:v libx265 -preset ultrafast -x265-params log-level=0 -pix_fmt yuv420p10le",
+    "hevc 10-bit.mov": "-c:v libx265 -preset ultrafast -pix_fmt yuv420p10le",
     "variable rate.mp4": r"-vf select=lt(n\,8)+mod(n\,2) -fps_mode vfr -preset ultrafast",
     "odd size.mkv": "-vf format=bgr0,crop=479:269:0:0 -c:v ffv1",
     "grey.mkv": "-pix_fmt gray -c:v ffv1",

@@ -21,16 +21,16 @@ class Steadied:
     """
 
     def __init__(self, siamese: NanoTrack) -> None:
-        self._siamese, self._correlator = siamese, Correlator()
+        self.siamese, self._correlator = siamese, Correlator()
         self.size_gain = siamese.size_gain
 
     def start(self, image: Image, box: Box) -> None:
-        self._siamese.start(image, box)
+        self.siamese.start(image, box)
         self._correlator.start(image, box)
         self._held, self._skipped, self._rested_s = False, False, 0.0
 
     def learn(self, image: Image, box: Box, dt_s: float) -> None:
-        self._siamese.learn(image, box, dt_s)
+        self.siamese.learn(image, box, dt_s)
         self._correlator.learn(image, box, dt_s)
         self._held, self._rested_s = True, self._rested_s + dt_s
 
@@ -40,8 +40,8 @@ class Steadied:
         if plain and self._rested_s < NETWORK_EVERY_S:
             self._skipped = True
             return [steady]
-        self.size_gain = RESTED_GAIN if self._skipped else self._siamese.size_gain
+        self.size_gain = RESTED_GAIN if self._skipped else self.siamese.size_gain
         self._rested_s, self._skipped = 0.0, False
-        matches = self._siamese.search(image, expected, narrow=plain)
+        matches = self.siamese.search(image, expected, narrow=plain)
         offered = all(match.box.iou(steady.box) <= SAME_IOU for match in matches)
         return [*matches, steady] if offered and steady.score > OFFERED_SCORE else matches

@@ -58,7 +58,13 @@ class Fitted:
         growth = spread / spread_then
         # Other light, or another thing of these colours, changes how densely they lie.
         unlike = abs(np.log(now.sum() / then.sum() / growth.prod()))
-        pull = PULL * max(1 - unlike / LOOSE, 0)
+        # So does another mix of them, as when a part is in shade or out of sight.
+        mix_then, mix = (
+            np.bincount(b.ravel(), w.ravel(), BINS) for b, w in ((self._first, then), (bins, now))
+        )
+        alike = np.sqrt(mix_then * mix).sum() / np.sqrt(then.sum() * now.sum())
+        pull = PULL * max(1 - unlike / LOOSE, 0) * np.clip((alike - 0.8) / 0.15, 0, 1)
+        pull *= min(then.sum() / BOX_PX**2 / LEAST_COVER - 1, 1)
         shift = pull * (centre - centre_then * growth) * box[2:]
         size = growth.clip(0.75, 1.33) ** pull * box[2:]
         return Box.around(*(shift + box.centre).tolist(), *size.tolist())
