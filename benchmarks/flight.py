@@ -48,7 +48,7 @@ def watch(rig, name, seconds, pages=()):
     began_s, cpu_s = time.time(), rig.usage()[0]
     time.sleep(seconds)
     span_s, usage = (began_s, time.time()), rig.usage()
-    delays_s = [delay_s for page in pages for delay_s in page.evaluate("delays")]
+    delays_s = [delay_s for page in pages for delay_s in page.evaluate("delays") if delay_s]
     return name, span_s, delays_s, (usage[0] - cpu_s) / seconds, usage[1]
 
 
@@ -85,20 +85,18 @@ def print_rows(rig, cases):
 def with_viewers(frames, seconds, options):
     with Rig(frames, 30, options) as rig:
         rig.follow()
-        cases, pages = [watch(rig, "No viewer", seconds)], []
+        cases, pages = [watch(rig, "No viewer", seconds)], [rig.viewer()]
+        first_frame_s = pages[0].evaluate("performance.now()") / 1000
         for name, count in (("One viewer", 1), ("Three viewers", 3)):
             pages += [rig.viewer() for _ in range(count - len(pages))]
             cases.append(watch(rig, name, seconds, pages))
-        first_frames_s = []
-        for _ in range(2):
-            pages.append(rig.viewer())
-            first_frames_s.append(pages[-1].evaluate("performance.now()") / 1000)
+        pages += [rig.viewer(), rig.viewer()]
         debugger = pages[-1].context.new_cdp_session(pages[-1])
         debugger.send("Debugger.enable")
         debugger.send("Debugger.pause")
         cases.append(watch(rig, "Five viewers, one stalled", seconds / 2, pages[:-1]))
         print_rows(rig, cases)
-        return rig.ready_s, max(first_frames_s)
+        return rig.ready_s, first_frame_s
 
 
 def under_load(frames, seconds, options):
@@ -128,7 +126,7 @@ def main():
     print(HEADER)
     ready_s, first_frame_s = with_viewers(frames, arguments.seconds, options)
     under_load(frames, arguments.seconds, options)
-    print(f"\nReady after {ready_s:.1f} s. A fifth viewer sees video after {first_frame_s:.1f} s.")
+    print(f"\nReady after {ready_s:.1f} s. A page has video after {first_frame_s:.1f} s.")
     print(f"`skytrack --help` takes {np.median([help_s() for _ in range(5)]):.2f} s.")
 
 

@@ -150,15 +150,16 @@ class Rig(ExitStack):
         return cpu_s, resident_mb, int(fields[19]), len([*(folder / "fd").iterdir()])
 
     def viewer(self):
-        """A phone-sized page in Chromium, once it has shown a frame."""
+        """A phone-sized page in Chromium, once it has decoded a frame."""
         if not self._browser:
-            self._browser = self.enter_context(sync_playwright()).chromium.launch(
+            browser = self.enter_context(sync_playwright()).chromium.launch(
                 executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
             )
-        page = self._browser.new_context(viewport={"width": 390, "height": 740}).new_page()
+            self._browser = browser.new_context(viewport={"width": 390, "height": 740})
+        page = self._browser.new_page()
         page.add_init_script(COLLECT)
         page.goto(self._link)
-        page.wait_for_function("() => delays.length")
+        page.wait_for_function("() => video.videoWidth", polling=50, timeout=120_000)
         return page
 
     def _now_s(self):
