@@ -118,15 +118,15 @@ class GainSettings(Section):
 
 
 class ImageGainSettings(Section):
-    """P, I and D for each axis of the law `image_pid`."""
+    """P, I and D for each axis of the law `image_pid`, as `skytrack tune` found them."""
 
-    yaw: tuple[float, float, float] = (2.0, 0.3, 0.2)
+    yaw: tuple[float, float, float] = (4.0, 0.385, 0.2)
     """From the sideways error in radians to the yaw rate."""
     roll: tuple[float, float, float] = (4.0, 0.3, 0.5)
     """From the same error to the sideways speed."""
-    climb: tuple[float, float, float] = (2.0, 0.05, 0.1)
+    climb: tuple[float, float, float] = (1.32, 0.0125, 0.1)
     """From the vertical error in radians to the climb rate."""
-    pitch: tuple[float, float, float] = (0.9, 0.25, 0.2)
+    pitch: tuple[float, float, float] = (1.16, 0.25, 0.257)
     """From the distance error in metres to the forward speed."""
     roll_above_radps: float = Field(0.5, ge=0)
     """Rolls instead of yawing while the sideways error changes faster than this."""
