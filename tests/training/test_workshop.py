@@ -117,6 +117,27 @@ def test_the_loss_is_least_for_an_output_that_decodes_to_the_marks(torch):
     assert right < 0.1 < 5 < shifted
 
 
+def test_a_gpus_memory_keeps_each_picture_with_its_target(torch, monkeypatch):
+    from skytrack.geometry import Box
+    from skytrack.training import memory
+    from skytrack.training.dataset import Mark
+    from skytrack.training.loss import target
+
+    monkeypatch.setattr(memory, "_KEPT", 2 * memory.FRESH)
+    kept, places = memory.Memory(), []
+    for left in (2, 5, 11):
+        image = torch.zeros(memory.FRESH, 32, 32, 3)
+        image[:, 8:12, left : left + 4] = 1
+        maps = torch.tensor(target([Mark("drone", Box(left, 8, 4, 4))], ["drone"], 32))
+        images, targets = kept.mixed(image, maps.repeat(memory.FRESH, 1, 1, 1))
+        lefts = images[:, 8, :, 0].argmax(1).tolist()
+        for shown, given in zip(lefts, targets, strict=True):
+            wanted = target([Mark("drone", Box(shown, 8, 4, 4))], ["drone"], 32)
+            assert given.numpy() == pytest.approx(wanted)
+        places.append(set(lefts))
+    assert places == [{26}, {2, 5}, {23, 17}]  # every other batch is mirrored
+
+
 def test_mistakes_get_one_message_and_cost_no_file(torch, skytrack, drones, tmp_path):
     own = shutil.copy(AERIAL_FLOAT, tmp_path / "own.onnx")
     broken = shutil.copytree(drones, tmp_path / "broken")
