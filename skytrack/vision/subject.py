@@ -151,6 +151,9 @@ class Subject:
                 self._course.predict(late_s, drift, frame_box(then.frame.image), then.posed, False)
                 moved_on = replace(seen, box=self._course.expected.box)
                 self.moment = replace(self.moment, found=(moved_on,), sighting=moved_on)
+        if not seen and self.aerial:
+            # One patch of sky is like another, so an unseen aircraft needs the detector's word.
+            self._agreement.check(then.frame.exposed_at_s, False, 0.0)
         if not seen or self._confirm(then, seen, found):
             return False
         return any(track and track.hits == 1 for _, track in found)

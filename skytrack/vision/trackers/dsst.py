@@ -17,15 +17,15 @@ CELL_PX = 2
 CONTEXT = 2.5
 SCALES = 1.04 ** np.arange(-8, 9)
 SCALE_PATCH_PX = 16
-MEMORY_S = 1.5
+MEMORY_S = 2.0
 REGULARISER = 0.01
 # The correlation peak of a subject in plain view is about this high.
 GOOD_PEAK = 0.5
 SIGMA = 12  # the wanted peak is this many times narrower than the subject
 SQUARE = 0.5  # how far the searched region is made square, from 0 to 1
 CORE = 0.8  # the part of a box whose colours are surely the subject's
-COLOUR_SHARE = 0.3
-COLOUR_S = 1.0
+COLOUR_SHARE = 0.4
+COLOUR_S = 2.5
 
 
 class CorrelationFilter:
