@@ -14,7 +14,7 @@ DEFAULTS = {
     "camera": {"hfov_deg": 55, "tilt_deg": 12, "delay_s": 0.25},
     "subject": {"class": "person"},
     # Its rangefinder and its optical flow need the ground near.
-    "limits": {"speed_mps": FULL_STICK_MPS, "acceleration_mps2": 2, "floor_m": 3, "ceiling_m": 8},
+    "limits": {"speed_mps": FULL_STICK_MPS, "acceleration_mps2": 2, "floor_m": 3, "ceiling_m": 6},
     # It answers the sticks half as fast as PX4.
     "gains": {"feed_forward": 0, "lookahead_s": 2.0, "response_s": 0.6, "yaw": (2.0, 0.1, 0.3)},
 }
