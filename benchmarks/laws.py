@@ -6,11 +6,11 @@ python benchmarks/laws.py --runs 20 --plot docs/images/laws.png
 import argparse
 import json
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from matplotlib.figure import Figure
 
-from skytrack.settings.flight import LawName
+from skytrack.guidance.laws import LAWS
 from skytrack_sim.campaign import Plan, score, summary, workers
 
 SCENARIOS = "walker", "runner", "formation", "cyclist", "jinking", "gusts"
@@ -62,7 +62,7 @@ def plot(results: Results, scenarios: list[str], path: Path) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--laws", nargs="+", default=list(get_args(LawName)))
+    parser.add_argument("--laws", nargs="+", default=[*LAWS, "image_pid"])
     parser.add_argument("--scenarios", nargs="+", default=list(SCENARIOS))
     parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--checkpoint", type=Path, help="a JSON file from which to resume")

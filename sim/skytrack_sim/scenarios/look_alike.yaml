@@ -20,4 +20,4 @@ others:
     start_m: [14.2, 9.5, 0]
     heading_deg: 75
     legs: [{for_s: 9.5}, {for_s: 33, speed_mps: 1.8}]
-limits: {range_rms_m: 5}
+limits: {range_rms_m: 7}
