@@ -53,11 +53,12 @@ def played(runner, images, fps):
 
 
 def nanotrack_step_ms(settings, image, box):
-    network = load_tracker(settings)[0].siamese
+    tracker = load_tracker(settings)[0]
+    network = getattr(tracker, "siamese", tracker)
     network.start(image, box)
     before_s = time.process_time()
     for _ in range(FRAMES):
-        network.search(image, box)
+        network.look(image, box, narrow=False)
     return 1000 * (time.process_time() - before_s) / FRAMES
 
 

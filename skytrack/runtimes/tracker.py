@@ -31,7 +31,7 @@ def load_tracker(settings: Settings) -> tuple[Tracker, Looks]:
     def present(*files: Weights) -> bool:
         return all((settings.models / each.name).exists() for each in files)
 
-    kind = settings.tracker.kind
+    kind, aerial = settings.tracker.kind, KINDS[settings.subject.label].aerial
     if kind == "auto" and settings.tracker.preset != "default":
         kind = "dsst"  # the presets' own CTA
     if kind == "auto":
@@ -41,7 +41,9 @@ def load_tracker(settings: Settings) -> tuple[Tracker, Looks]:
     if kind == "nanotrack":
         backbone = load_network(settings, BACKBONE)
         heads = {cells: load_network(settings, HEAD, cells) for cells in SEARCH_CELLS}
-        return Steadied(NanoTrack(backbone, heads)), Looks(backbone)
+        # An aircraft's box is mostly background, which a correlation filter would stay with.
+        nanotrack = NanoTrack(backbone, heads)
+        return nanotrack if aerial else Steadied(nanotrack), Looks(backbone)
     if kind == "own":
         if not OWN.tracker:
             raise UserError("tracker.kind=own needs skytrack.api.add_tracker: see docs/api.md")
@@ -51,7 +53,7 @@ def load_tracker(settings: Settings) -> tuple[Tracker, Looks]:
     if kind == "patch_colour":
         return PatchColour(), Looks(None)
     # An aircraft's size comes from the shipped detector. On the ground there may be none.
-    bare = settings.tracker.preset != "default" or KINDS[settings.subject.label].aerial
+    bare = settings.tracker.preset != "default" or aerial
     return Dsst() if bare else Fitted(Dsst()), Looks(None)
 
 

@@ -15,7 +15,7 @@ from skytrack.vision.anchor import Anchor
 from skytrack.vision.company import CROWDED_SHARE, RECENT_S, Company
 from skytrack.vision.course import NOISE, STILL, Course
 from skytrack.vision.crops import frame_box, share_inside
-from skytrack.vision.crowd import Track, family
+from skytrack.vision.crowd import SURE_SCORE, Track, family
 from skytrack.vision.evidence import Agreement, Moment, Neighbour, Sighting, agreeing, ranked
 from skytrack.vision.hunch import WORTH_A_LOOK, Hunch
 from skytrack.vision.looks import Looks
@@ -203,7 +203,9 @@ class Subject:
         on_course = found and then.course.expected.sigmas(found[0].box, NOISE) < JUMP_SIGMAS
         if on_course and not then.lost:
             return found[0].odds > 0
-        return self._hunch.convinced_by(found, late_s, drift)
+        whole = frame_box(then.frame.image)
+        in_view = [each for each in found if share_inside(each.box, whole) > 0.8]
+        return self._hunch.convinced_by(in_view, late_s, drift)
 
     def _take(self, then: Moment, seen: Sighting, size_gain: float) -> Sighting:
         """Makes `seen` the subject, and returns it with the filtered size."""
@@ -262,7 +264,7 @@ class Subject:
             if self._tight or not self.aerial:
                 pull, goal = SIZE_PULL * own.score, self._anchor.framed(own.box)
                 self._course.stretch((goal.w / seen.box.w) ** pull, (goal.h / seen.box.h) ** pull)
-        if seen.odds > SURE_ODDS:
+        if seen.odds > SURE_ODDS and (own.score > SURE_SCORE or not self.aerial):
             self._set_apart(then.frame, seen, rest)
         return True
 

@@ -42,6 +42,6 @@ class Steadied:
             return [steady]
         self.size_gain = RESTED_GAIN if self._skipped else self.siamese.size_gain
         self._rested_s, self._skipped = 0.0, False
-        matches = self.siamese.search(image, expected, narrow=plain)
+        matches = self.siamese.look(image, expected, narrow=plain)
         offered = all(match.box.iou(steady.box) <= SAME_IOU for match in matches)
         return [*matches, steady] if offered and steady.score > OFFERED_SCORE else matches

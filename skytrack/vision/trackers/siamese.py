@@ -12,6 +12,7 @@ from skytrack.vision.crops import crop
 from skytrack.vision.trackers import Floats, Match, Network
 
 SEARCH_CELLS = 15, 9  # as published, and narrow at 40% of the cost
+NEAR_SCORE = 0.9
 MAX_MATCHES = 4
 RECENT_SHARE = 0.3
 REFRESH_S = 0.3
@@ -55,16 +56,23 @@ class NanoTrack:
 
     def start(self, image: Image, box: Box) -> None:
         self._template = self._first = self._recent = self._embed(image, box, 127)
-        self._stale_s = 0.0
+        self._stale_s, self._held = 0.0, False
 
     def learn(self, image: Image, box: Box, dt_s: float) -> None:
-        self._stale_s += dt_s
+        self._stale_s, self._held = self._stale_s + dt_s, True
         if self._stale_s >= REFRESH_S:
             self._stale_s = 0.0
             self._recent = self._recent + 0.3 * (self._embed(image, box, 127) - self._recent)
             self._template = self._first + RECENT_SHARE * (self._recent - self._first)
 
-    def search(self, image: Image, expected: Box, narrow: bool = False) -> list[Match]:
+    def search(self, image: Image, expected: Box) -> list[Match]:
+        """After a clear view it looks close by, and farther only if that finds nothing."""
+        held, self._held = self._held, False
+        if held and (near := self.look(image, expected, True)) and near[0].score > NEAR_SCORE:
+            return near
+        return self.look(image, expected, False)
+
+    def look(self, image: Image, expected: Box, narrow: bool) -> list[Match]:
         cells = SEARCH_CELLS[narrow]
         rows, columns, window = _grid(cells)
         features = self._embed(image, expected, 16 * cells + 15)
