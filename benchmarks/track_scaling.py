@@ -84,7 +84,7 @@ def main(folder, models):
 
     # This comes first, since the peak of memory never falls.
     there_and_back = images + images[-2:0:-1]
-    for count in 3 * FRAMES, 30 * FRAMES:
+    for count in 2 * FRAMES, 20 * FRAMES:
         ms = played(Playback(settings, Choice(first)), islice(cycle(there_and_back), count), fps)
         peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(f"{count} frames: {ms:.1f} ms, peak {peak_mb:.0f} MB")

@@ -118,7 +118,7 @@ def _decoded(path: Path) -> Iterator[tuple[float, Image]]:
                 if packet.stream is not stream:
                     continue
                 for picture in stream.decode(packet):
-                    stamp_s = picture.time if picture.pts is not None else time_s + period_s
+                    stamp_s = time_s + period_s if picture.time is None else picture.time
                     if origin_s is None or stamp_s - origin_s <= time_s:
                         origin_s = stamp_s - time_s - period_s
                     time_s = stamp_s - origin_s

@@ -20,7 +20,8 @@ _TONE = (np.arange(256) * TONES // 256 * HUES**2).astype(np.uint8)
 
 
 def colour_bins(image: Image) -> np.ndarray:
-    luma, red, blue = cv2.split(cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb))
+    planes = cv2.split(cv2.cvtColor(image, cv2.COLOR_BGR2YCrCb))
+    luma, red, blue = (np.asarray(plane, np.uint8) for plane in planes)
     row = luma.astype(np.uint16) << 8
     return np.asarray(_TONE.take(luma) + _HUE.take(row + red) * HUES + _HUE.take(row + blue))
 

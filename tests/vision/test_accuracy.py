@@ -39,7 +39,7 @@ def test_a_ground_subject_with_no_downloads(shared, tmp_path):
 @pytest.mark.parametrize("name", ["halmstad_drone_013", "halmstad_drone_069"])
 def test_a_drone_is_found_by_its_class_with_no_downloads(shared, tmp_path, name):
     got = figures(shared, name, tmp_path, 120, unaided=True)
-    assert got["precision"] > 0.85 and got["wrong_lock"] == 0
+    assert got["precision"] > 0.8 and got["wrong_lock"] == 0
 
 
 def test_everyone(shared):

@@ -90,7 +90,8 @@ def command(
     if plot:
         check_out(plot, ".png")
     common = [*(assignments or ()), f"subject.class={label or 'person'}"]
-    variants = {" ".join(assignments or ["default"]): []} | {v: v.split() for v in against or ()}
+    variants: dict[str, list[str]] = {" ".join(assignments or ["default"]): []}
+    variants |= {each: each.split() for each in against or ()}
     with progress_bar() as progress:
         trial = evaluating.Trial(
             variants, lambda changes: load_settings(config, [*common, *changes], models), progress
