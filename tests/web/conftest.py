@@ -1,5 +1,6 @@
 import http.client
 import json
+import re
 import shutil
 import threading
 import time
@@ -18,6 +19,8 @@ from skytrack.io.tello.link import TelloLink
 from skytrack.messages.flight import Decision, Inputs, State, SubjectState, Telemetry
 from skytrack.messages.vision import Candidate, Frame, Scene
 from skytrack.settings import load_settings
+from skytrack.web import viewer
+from skytrack.web.server import STATIC
 
 
 class Rig:
@@ -122,12 +125,21 @@ def browser():
 
 
 @pytest.fixture
-def open_page(browser):
+def open_page(browser, monkeypatch):
     """Opens a link in a window of its own, and fails the test on any error in a script."""
     errors, contexts = [], []
+    monkeypatch.setattr(viewer, "SILENCE_S", 300)
 
-    def open_link(link, width=1000, height=640, **options):
+    def stretched(route):
+        """On a loaded machine the page would rightly find its video stale, and refuse to act."""
+        text = (STATIC / route.request.url.rpartition("/")[2]).read_text()
+        limits = r"(const (?:STALE|LATE|CONFIRM|TOAST|GIVE_UP)_M?S =)"
+        route.fulfill(body=re.sub(limits, r"\1 100 *", text), content_type="text/javascript")
+
+    def open_link(link, width=1000, height=640, patient=True, **options):
         contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
+        if patient:
+            contexts[-1].route("**/*.js", stretched)
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: errors.append(error))
         page.goto(link)

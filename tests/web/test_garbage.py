@@ -67,9 +67,9 @@ def assert_sound(command):
         case Sticks():
             assert max(map(abs, command)) <= 1
         case Selection() if command != Selection():
-            history = History()
+            history, image = History(), np.zeros((90, 160, 3), np.uint8)
             for index in range(3):
-                history.add(Frame(index, index / 10, np.zeros((90, 160, 3), np.uint8)), np.eye(3))
+                history.add(Frame(index, index / 10, image), image, np.eye(3))
             with suppress(Refused):
                 x, y, w, h = history.resolve(command)[0]
                 assert (0 <= x < x + w <= 160.01, 0 <= y < y + h <= 90.01) == (True, True)

@@ -80,7 +80,8 @@ def test_a_higher_level_takes_two_presses_and_a_watcher_can_only_stop(rig, page,
     rig.until(lambda: Order("stop") in rig.submitted)
 
 
-def test_stale_video_and_data_are_plain_to_see(rig, page):
+def test_stale_video_and_data_are_plain_to_see(rig, open_page):
+    page = open_page(rig.ground.address.links()[0], patient=False)
     rig.decide(awaits_go=True)
     expect(page.locator("#go")).to_be_enabled()
     rig.seeing = False
@@ -123,7 +124,7 @@ def test_a_tello_is_flown_by_buttons_sticks_and_keys(start_rig, open_page):
     page.click("#take-off")
     expect(page.locator("#toast")).to_contain_text("again")
     assert not rig.piloted
-    page.dblclick("#take-off")
+    page.click("#take-off")
     rig.until(lambda: given() == ["take_off"] and rig.piloted.count("present") > 2)
     rig.flying = True
     page.click("#engage")

@@ -2,7 +2,7 @@
 
 import { Link } from "./link.js";
 import { drawMap } from "./map.js";
-import { $, request, status, toast, veil, write } from "./page.js";
+import { $, CONFIRM_MS, request, status, toast, veil, write } from "./page.js";
 import { showFindings, showNotices, showReadouts } from "./panel.js";
 import { Piloting } from "./piloting.js";
 import { Stage } from "./stage.js";
@@ -10,6 +10,7 @@ import { Video } from "./video.js";
 
 const STALE_MS = 700;
 const STALE_S = 1.0;
+const LATE_S = 2.0;
 const LEVELS = ["shadow", "watch", "follow"];
 const DISTANCES_M = [4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 75, 100, 150, 200];
 const CONTROL = {
@@ -40,7 +41,7 @@ export function run(state) {
     // A higher level can set the aircraft moving, so one stray touch must not do it.
     const higher = LEVELS.indexOf(level) > LEVELS.indexOf(state.decision.level);
     const confirmed = asking.level === level && performance.now() < asking.untilMs;
-    asking = { level, untilMs: higher && !confirmed ? performance.now() + 3000 : 0 };
+    asking = { level, untilMs: higher && !confirmed ? performance.now() + CONFIRM_MS : 0 };
     if (asking.untilMs) toast("Press it again to confirm.");
     else send({ type: "adjust", level });
   }
@@ -56,7 +57,7 @@ export function run(state) {
     const linked = nowMs - stateMs < STALE_MS;
     const current = linked && state.age_s !== null && state.age_s < STALE_S;
     const aircraft = current && state.aircraft?.age_s < STALE_S ? state.aircraft : null;
-    const seeing = nowMs - video.shownMs < STALE_MS && video.delayS < 2;
+    const seeing = nowMs - video.shownMs < STALE_MS && video.delayS < LATE_S;
     const silentS = ((nowMs - stateMs) / 1000).toFixed(0);
 
     if (!linked) status("No link", `Nothing heard for ${silentS} s. ${lastResort}`, "fault");

@@ -1,6 +1,8 @@
 // What both pages share. Text from elsewhere only ever goes into textContent.
 
 export const $ = (id) => document.getElementById(id);
+export const CONFIRM_MS = 3000; // for the second press of a button that asks for two
+const TOAST_MS = 4000;
 
 // The token leaves the address bar at once, and so stays out of screenshots.
 if (location.hash) {
@@ -36,7 +38,7 @@ export function toast(text) {
   $("toast").textContent = text;
   $("toast").hidden = false;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => ($("toast").hidden = true), 4000);
+  toastTimer = setTimeout(() => ($("toast").hidden = true), TOAST_MS);
 }
 
 // A cleared 2D context whose unit is the CSS pixel.

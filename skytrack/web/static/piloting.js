@@ -1,9 +1,8 @@
 // Take-off, landing and two sticks, for an aircraft that has no transmitter.
 
-import { $, toast, write } from "./page.js";
+import { $, CONFIRM_MS, toast, write } from "./page.js";
 
 const SEND_MS = 100;
-const CONFIRM_MS = 3000;
 const DEAD_ZONE = 0.12;
 const KEY_SHARE = 0.6;
 // The axes are right, forward, up and clockwise. Keys go by their place, whatever the layout.
