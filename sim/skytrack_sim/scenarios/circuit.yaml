@@ -1,4 +1,6 @@
 description: A model airplane that flies a circuit at 12 m/s, followed at 30 m from 8 m below.
+# On pixels it fails: the shipped detector does not know an airplane from behind.
+sightings: modelled
 settings:
   subject: {class: airplane}
   follow: {distance_m: 30, height_m: -8}
