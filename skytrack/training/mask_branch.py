@@ -72,7 +72,7 @@ def train(known: list[Tensor], steps: Iterable[int], count: int, seed: int) -> B
         wanted = (alpha / 128).clamp(max=1)  # turning rotors are translucent, and count
         odds = branch(pixels, functional.dropout2d(features, 0.15))
         said = odds.sigmoid()
-        dice = 2 * (said * wanted).sum((2, 3)) / (said + wanted).sum((2, 3))
+        dice: Tensor = 2 * (said * wanted).sum((2, 3)) / (said + wanted).sum((2, 3))
         return functional.binary_cross_entropy_with_logits(odds, wanted) + (1 - dice).mean() / 2
 
     descend(branch, loss, steps, count, 8e-3)

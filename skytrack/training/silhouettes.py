@@ -55,7 +55,8 @@ class Silhouettes:
             aside = np.array((w * math.cos(bearing), h * math.sin(bearing))) * random.uniform(
                 0.7, 1.2
             )
-            region = Box.around(*(other.mark.box.centre + aside), CONTEXT * w, CONTEXT * h)
+            x, y = other.mark.box.centre + aside
+            region = Box.around(x, y, CONTEXT * w, CONTEXT * h)
             paste(image, Sprite(0, 0, self._placed(other, region)))
         if not flies and random.random() < 0.5:
             self._shade(image, own[..., 3])

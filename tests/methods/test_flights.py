@@ -14,7 +14,7 @@ limits: {range_rms_m: 2.5, in_view: 0.99}
 
 
 @pytest.mark.parametrize(
-    "settings", ["preset=cta_kalman", "kind=patch_colour predictor=lstm", "mask=true"]
+    "settings", ["preset=cta_kalman", "kind=patch_colour predictor=lstm", "preset=lstm mask=true"]
 )
 def test_each_method_flies_without_torch(skytrack, tmp_path, request, settings):
     (tmp_path / "short.yaml").write_text(SCENARIO)
