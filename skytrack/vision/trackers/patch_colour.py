@@ -29,7 +29,7 @@ PATCHES_MEMORY_S, MASK_MEMORY_S = 1.0, 0.5
 BACKGROUND_WEIGHT = 0.1
 CENTRING = 0.02  # what each patch of distance from the expected place costs a match
 SAME_PATCH = 100.0  # the squared distance that noise alone puts between two patches
-PLAINLY_OWN = 0.1  # as a share of the squared distance from the background
+PLAINLY_OWN = 0.2  # as a share of the squared distance from the background
 SIZE_STEP = 0.04
 SMALLEST_PX = 4.0
 
