@@ -261,9 +261,8 @@ class Subject:
             self._company.crowded_at(then_s)
         elif self._measures(own, found):
             self._anchor.update(seen.box, own.box, then_s)
-            if self._tight or not self.aerial:
-                pull, goal = SIZE_PULL * own.score, self._anchor.framed(own.box)
-                self._course.stretch((goal.w / seen.box.w) ** pull, (goal.h / seen.box.h) ** pull)
+            pull, goal = SIZE_PULL * own.score, self._anchor.framed(own.box)
+            self._course.stretch((goal.w / seen.box.w) ** pull, (goal.h / seen.box.h) ** pull)
         if seen.odds > SURE_ODDS and (own.score > SURE_SCORE or not self.aerial):
             self._set_apart(then.frame, seen, rest)
         return True
