@@ -76,7 +76,7 @@ class Identity:
         if np.isnan(ages_s).any():
             return start + int(np.isnan(ages_s).argmax())
         nearest = (self._gram[start:stop, start:stop] - np.eye(stop - start)).max(axis=1)
-        return start + int((nearest + 0.03 * np.log(ages_s + 0.01)).argmax())
+        return start + int((nearest + 0.03 * np.log(ages_s.clip(0) + 0.01)).argmax())
 
     def _put(self, slot: int, look: Floats, now_s: float) -> None:
         self._looks[slot], self._stored_s[slot] = look, now_s
