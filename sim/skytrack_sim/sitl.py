@@ -2,13 +2,13 @@
 
 import asyncio
 import math
+from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any
 
 from skytrack.errors import UserError
 from skytrack.geometry import clamp, compose, ned, offset_m, to_euler, wrap_rad
-from skytrack.io.mavlink.clock import Clock
 from skytrack.io.mavlink.wire import Message, Wire, mav
 from skytrack.io.transport import Port
 from skytrack.settings.flight import parse_address
@@ -40,7 +40,9 @@ class SitlAircraft:
         self.up_m = self.yaw_rad = 0.0
         self._world, self._judge, self._now_s = world, judge, clock
         self._wire, self._from_skytrack = Wire(254, mav.MAV_COMP_ID_USER1), Wire(0, 0)
-        self._clock, self._late_s = Clock(), 0.0
+        # A short memory, since on a busy computer PX4's clock stops and never catches up.
+        self._offsets_s: deque[float] = deque(maxlen=10)
+        self._late_s = 0.0
         self._origin: Message = None
         self._offboard = False
         self._for_skytrack = b""
@@ -59,8 +61,8 @@ class SitlAircraft:
                         self.system_id, mav.MAV_CMD_SET_MESSAGE_INTERVAL, truth, 20_000
                     )
                 case "ATTITUDE":
-                    self._clock.one_way(message.time_boot_ms / 1000, now_s)
-                    self._late_s = now_s - message.time_boot_ms / 1000 - self._clock.offset_s
+                    self._offsets_s.append(now_s - message.time_boot_ms / 1000)
+                    self._late_s = self._offsets_s[-1] - min(self._offsets_s)
                 case "CURRENT_MODE":
                     self._offboard = message.custom_mode == CUSTOM_MODES["offboard"]
             passed += message.get_msgbuf()
