@@ -20,6 +20,8 @@ STRAY_BOXES = 2  # any more in a row break the track
 NEIGHBOUR_S = 3.0
 LOOK_ALIKE_SCORE = 0.5
 GROUND_RISE_MPS = 2.0
+# The highest ground yet seen also holds the peaks of the noise, which cover this much of the doubt.
+COVERED_SHARE = 0.88
 
 
 class World:
@@ -153,9 +155,11 @@ class World:
             grounds.append(own_down_m + aircraft.clearance_m)
         subject = self.subject
         if subject and motion and not subject.kind.aerial and now_s - self.sighted_s < FRESH_S:
-            feet_down_m = motion.position_ned_m[2] + subject.size.likely_m / 2
+            drop_m = motion.position_ned_m[2] + subject.size.likely_m / 2 - own_down_m
+            # A subject that is smaller than we think is nearer, and so stands on higher ground.
             share = max(subject.size.least_share / LENS_DOUBT, 0.6)
-            grounds.append(min(own_down_m + (feet_down_m - own_down_m) * share, feet_down_m))
+            grounds.append(own_down_m + min(drop_m * share, drop_m))
+            feet_down_m = own_down_m + min(drop_m * share / COVERED_SHARE, drop_m)
             highest = min(self._highest_feet_down_m, grounds[0])
             rise_mps = min(max(highest - feet_down_m, 0.0), GROUND_RISE_MPS)
             self._highest_feet_down_m = highest - rise_mps * step_s

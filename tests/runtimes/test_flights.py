@@ -48,4 +48,4 @@ def test_a_dpu_flight_survives_the_death_of_its_worker(xmodel, workers, monkeypa
 
 def test_an_off_board_flight_bears_delay_and_loss(detector, serving):
     with serving(detector(), loss=0.1) as server:
-        assert_followed(flight(8, delay_s=0.15, **server).run())
+        assert_followed(flight(14, delay_s=0.15, **server).run())

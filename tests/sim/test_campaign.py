@@ -17,6 +17,12 @@ def test_random_flights_with_faults_breach_nothing(skytrack):
     )
 
 
+def test_a_small_person_who_walks_downhill_does_not_bring_it_under_the_floor():
+    flight = Plan("random").flight(824)
+    assert flight.scenario.slope_deg > 8
+    assert score(flight).breaches == ()
+
+
 def test_without_the_gate_the_campaign_fails(monkeypatch):
     monkeypatch.setattr(gate, "admit", lambda wish, *_: (wish, ()))
     assert any(score(Plan("random").flight(seed)).breaches for seed in range(24))

@@ -121,11 +121,8 @@ class Rig:
         self.run(7 if speed else 0.3)
 
 
-@pytest.fixture(scope="module", params=["ours", "real"])
-def airborne(request, tmp_path_factory):
-    if request.param == "ours":
-        yield take_off(Ours())
-        return
+@pytest.fixture(scope="module")
+def real_px4(tmp_path_factory):
     if not (tree := os.environ.get("PX4_SITL")):
         pytest.skip("needs PX4_SITL to name a built PX4 tree")
     build = Path(tree) / "build/px4_sitl_default"
@@ -173,8 +170,9 @@ def take_off(autopilot):
     return rig
 
 
-@pytest.fixture
-def rig(airborne):
+@pytest.fixture(params=["ours", "real"])
+def rig(request):
+    airborne = take_off(Ours()) if request.param == "ours" else request.getfixturevalue("real_px4")
     airborne.stick, airborne.speed, airborne.frame = 0, None, mav.MAV_FRAME_LOCAL_NED
     airborne.set(COM_RC_OVERRIDE=3, COM_OF_LOSS_T=0.5, COM_OBL_RC_ACT=0, COM_RCL_EXCEPT=0)
     airborne.select("position")

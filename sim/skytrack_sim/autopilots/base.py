@@ -18,7 +18,7 @@ Mode = Literal["position", "hold", "takeoff", "return", "land", "offboard"]
 
 STICK_MPS = 5.0
 # The time constant and the deceleration with which each kind of mode stops, as PX4's do.
-PILOTED_BRAKING, AUTOMATIC_BRAKING = (1.0, 5.0), (0.7, 2.4)
+PILOTED_BRAKING, AUTOMATIC_BRAKING = (1.0, 5.0), (0.7, 2.55)
 SINK_BIAS_MPS = 0.04  # a climb rate of zero drifts by metres in a minute
 IGNORE_ACCELERATION, IGNORE_YAW_RATE = 0b111000000, 1 << 11
 

@@ -11,7 +11,7 @@ from skytrack.io.recorder import Recorder, Step
 from skytrack.messages.flight import Decision, Inputs, State, Telemetry
 from skytrack.messages.vision import Lock, Scene
 from skytrack.settings.camera import CameraSettings
-from skytrack_sim.lockstep import Lockstep
+from skytrack_sim.lockstep import TICK_S, Lockstep
 from skytrack_sim.scenario import Scenario, settings_for
 from skytrack_sim.world import Flight
 
@@ -84,7 +84,8 @@ def test_the_simulators_own_errors_are_found_from_its_log(skytrack, tmp_path):
     with Recorder(tmp_path / "a.mcap", given) as log:
         simulation.run(lambda tick: log.step(tick.now_s, tick.output.inputs, tick.output.decision))
     found = yaml.safe_load(skytrack("calibrate", "flight", "a.mcap").stdout)["camera"]
-    delay_s = simulation.world.delay_s
+    # The lockstep link takes a tick one way and none back, which shifts the clock by half a tick.
+    delay_s = simulation.world.delay_s + TICK_S / 2
     tilt_deg = given.camera.tilt_deg - math.degrees(to_euler(simulation.world.misalignment)[1])
     assert abs(found["delay_s"] - delay_s) < 0.008 < abs(given.camera.delay_s - delay_s)
     assert abs(found["tilt_deg"] - tilt_deg) < 1 < abs(given.camera.tilt_deg - tilt_deg)
