@@ -16,7 +16,8 @@ from skytrack.subjects import KINDS, SELF_PICKED, Label, separation_m
 
 LATE_S = 1.0  # a picture this old on arrival is of no use for flying
 LAST_PLACE_S = 15.0  # how long the end of a broken track is guarded
-STRAY_BOXES = 2  # any more in a row break the track
+ODD_BOXES = 2  # any more in a row break the track
+STRAY_MPS, STRAY_M = 2.0, 1.5  # how fast and how far the guard round a lost subject widens
 NEIGHBOUR_S = 3.0
 LOOK_ALIKE_SCORE = 0.5
 GROUND_RISE_MPS = 2.0
@@ -86,7 +87,7 @@ class World:
         # Either the track or this box is wrong, and we cannot tell which.
         self._remembered["misfit"] = now_s + FRESH_S, self._glimpse(sight, label)
         self._misfits += 1
-        if last_place and (self._misfits > STRAY_BOXES or not subject.is_settled):
+        if last_place and (self._misfits > ODD_BOXES or not subject.is_settled):
             self._remembered["last place"] = now_s + LAST_PLACE_S, last_place
 
     def _label(self, detected_as: Label | None) -> Label:
@@ -134,7 +135,9 @@ class World:
         if subject and subject.sight and motion:
             unseen_s = now_s - subject.exposed_at_s
             if now_s - self.sighted_s > FRESH_S and (last_place := self._last_place()):
-                hazards.append(last_place)  # it may have stopped as it vanished
+                # It may have stopped as it vanished, or turned and come on below the frame.
+                strayed_m = min(STRAY_MPS * (now_s - self.sighted_s - FRESH_S), STRAY_M)
+                hazards.append(replace(last_place, separation_m=subject.separation_m + strayed_m))
             if unseen_s < PREDICT_S:
                 if not subject.is_settled:
                     motion = replace(motion, velocity_ned_mps=ZERO)
