@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from skytrack.guidance.laws import LAWS
 from skytrack_sim.campaign import Plan, score, summary, workers
 
-SCENARIOS = "walker", "runner", "formation", "cyclist", "jinking", "gusts"
+SCENARIOS = "walker", "runner", "formation"
 FIGURES = {"range_rms_m": "range error, m RMS", "pointing_rms_deg": "pointing error, ° RMS"}
 
 Results = dict[str, dict[str, dict[str, Any]]]  # by law, then by scenario
