@@ -22,7 +22,8 @@ def test_a_real_clip_turns_it_towards_the_drone_until_the_pilot_changes_mode(ben
     sent = bench.setpoints(began_s)
     assert len(sent) > 50
     assert {(each.coordinate_frame, each.type_mask) for each in sent} == {(1, 1031)}
-    assert side[0] * np.median([each.yaw_rate for each in sent]) > 0.05
+    # The clip does not turn with the aircraft, so only the first moments make sense to it.
+    assert side[0] * np.mean([each.yaw_rate for each in bench.moves(0)[:15]]) > 0.05
 
     bench.pilot("select", "position")
     stopped_s = bench.told("manual: mode changed to Position")
