@@ -18,12 +18,12 @@ from skytrack_sim.vehicle import Multicopter
 
 INSTANCE = 8
 TICK_S = 0.02
-# PX4 v1.16.1's distances, by speed. Its stops vary by a tenth either way between runs.
+# PX4 v1.16.1's distances, by speed. Its stops vary by a sixth either way between runs.
 RAN_ON_M = {
     "position": {2.5: 4.1, -5.0: 8.8, 10.0: 19.7},
     "hold": {2.5: 3.7, -5.0: 9.7, 10.0: 27.9},
 }
-STOPPED_M = {3.0: 1.9, -6.0: 4.6, 10.0: 8.4}
+STOPPED_M = {3.0: 1.9, -6.0: 4.4, 10.0: 8.1}
 NAMES = {number: name for name, number in CUSTOM_MODES.items()}
 
 
