@@ -25,14 +25,14 @@ from skytrack.app.eyes import Eyes
 build = Eyes.__init__
 def slowed(eyes, settings):
     build(eyes, settings)
-    detect = eyes.detector.detect
+    detect = eyes.runner.detector.detect
     def slowly(request):
         until_s = time.monotonic() + 0.148
         answer = detect(request)
         while time.monotonic() < until_s:
             detect(request)
         return answer
-    eyes.detector.detect = slowly
+    eyes.runner.detector.detect = slowly
 Eyes.__init__ = slowed
 """
 HEADER = (

@@ -22,14 +22,14 @@ from skytrack.evaluation.datasets import find_clips
 from skytrack.evaluation.metrics import one_pass
 from skytrack.geometry import Box
 from skytrack.messages.vision import Selection
-from skytrack.runtimes.pipeline import InlineVision
+from skytrack.runtimes.pipeline import VisionRunner
 from skytrack.settings import load_settings
 from skytrack.subjects import KINDS
 
 
 class Skytrack:
     def __init__(self, models, label):
-        self._vision = InlineVision(load_settings(None, [f"subject.class={label}"], models))
+        self._vision = VisionRunner(load_settings(None, [f"subject.class={label}"], models))
 
     def start(self, frame, box):
         self._vision.step(frame, selection=Selection(box=box))

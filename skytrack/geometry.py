@@ -163,6 +163,12 @@ class Box(NamedTuple):
         bottom = min(self.y + self.h, other.y + other.h)
         return Box(x, y, max(right - x, 0.0), max(bottom - y, 0.0))
 
+    def union(self, other: "Box") -> "Box":
+        """The smallest box round both."""
+        x, y = min(self.x, other.x), min(self.y, other.y)
+        right = max(self.x + self.w, other.x + other.w)
+        return Box(x, y, right - x, max(self.y + self.h, other.y + other.h) - y)
+
     def iou(self, other: "Box") -> float:
         shared = self.intersection(other).area
         return shared / (self.area + other.area - shared) if shared else 0.0

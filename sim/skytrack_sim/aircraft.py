@@ -63,6 +63,7 @@ class SimulatedAircraft:
         autopilot.step(now_s, world.wind_mps(step_s), world.ground_down_m(vehicle.place_m))
 
         attitude, position = vehicle.attitude, vehicle.position_ned_m
+        vehicle.stuck = world.solids.touch(position)
         rotation = (
             self.gimbal.step(step_s, attitude) if self.gimbal else compose(attitude, self._mount)
         )

@@ -5,13 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from skytrack.geometry import Box, Image, Pose, vec3
-from skytrack.messages.vision import Selection
-from skytrack.subjects import SELF_PICKED
-from skytrack_sim.render import Body, Renderer, true_box
+from skytrack.geometry import Image, Pose, capped, level, ned, vec3
+from skytrack_sim.render import Plane, Renderer
 from skytrack_sim.world import World
 
 SHUTTER_S = 0.004
+NEAR_GROUND_M = 20.0
 
 
 class Shutter:
@@ -32,38 +31,23 @@ class Shutter:
 class RenderedCamera:
     def __init__(self, world: World) -> None:
         self._world = world
-        self._renderer = Renderer(world.seed, (world.slope, 0.0), world.scenario.water)
+        self._renderer = Renderer(world.seed, world.scenario.water)
 
     def picture(self, exposed_s: float, pose: Pose, earlier: Pose | None) -> Image:
         """For a stereo camera, left and right side by side."""
-        bodies = visible_bodies(self._world, exposed_s)
-        left = self._renderer.render(pose, bodies, earlier)
+        world = self._world
+        movers = [each for each in world.others if not each.is_scenery]
+        movers += [] if world.has_fault("hidden", exposed_s) else [world.subject]
+        bodies = [*world.scenery, *(world.body(mover, exposed_s) for mover in movers)]
+        # The ground is drawn as the plane that touches it under the subject, or else under us.
+        place = level(pose.position_ned_m)
+        subject = level(world.position_ned_m(world.subject, exposed_s))
+        place += capped(subject - place, NEAR_GROUND_M)
+        ground = Plane(ned(place, world.ground_down_m(place)), world.terrain.rise(place))
+        left = self._renderer.render(pose, bodies, earlier, ground)
         if not (baseline_m := self._world.settings.camera.stereo_baseline_m):
             return left
         right = replace(
             pose, position_ned_m=vec3(pose.position_ned_m + pose.matrix[:, 1] * baseline_m)
         )
-        return np.hstack((left, self._renderer.render(right, bodies, earlier)))
-
-
-def visible_bodies(world: World, time_s: float) -> list[Body]:
-    movers = world.others if world.has_fault("hidden", time_s) else [world.subject, *world.others]
-    return [world.body(mover, time_s) for mover in movers]
-
-
-class Operator:
-    """Draws one box round a subject that skytrack may not pick by itself, as a person would."""
-
-    def __init__(self, world: World) -> None:
-        self._world, self._random = world, world.random("operator")
-        self._has_selected = (
-            world.settings.subject.label in SELF_PICKED or not world.scenario.selected
-        )
-
-    def selection(self, exposed_s: float, pose: Pose) -> Selection | None:
-        world = self._world
-        if self._has_selected or not (box := true_box(pose, world.body(world.subject, exposed_s))):
-            return None
-        self._has_selected = True
-        slip = [self._random.uniform(-0.03, 0.03) * size for size in (box.w, box.h) * 2]
-        return Selection(box=Box(*(edge + error for edge, error in zip(box, slip, strict=True))))
+        return np.hstack((left, self._renderer.render(right, bodies, earlier, ground)))

@@ -1,18 +1,19 @@
 """Flies a scenario as fast as the processor allows. The same seed gives the same flight."""
 
-from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from skytrack.app.companion import Companion, Output, TelloCompanion, companion_for
+from skytrack.errors import UserError
 from skytrack.geometry import Pose
-from skytrack.messages.flight import Adjust
-from skytrack.messages.vision import Frame, Scene
+from skytrack.messages.vision import Detections, Detector, DetectRequest, Frame, Scene
+from skytrack.safety.preflight import people_finding
 from skytrack.vision.stereo import seen_in_stereo
 from skytrack_sim.aircraft import SimulatedAircraft
-from skytrack_sim.camera import SHUTTER_S, Operator, RenderedCamera, Shutter
+from skytrack_sim.camera import SHUTTER_S, RenderedCamera, Shutter
 from skytrack_sim.judge import Judge
+from skytrack_sim.operator import Operator
 from skytrack_sim.scores import Truth
 from skytrack_sim.sightings import ModelledVision
 from skytrack_sim.tello.aircraft import SimulatedTello
@@ -31,28 +32,49 @@ class Tick:
     aircraft: SimulatedAircraft | SimulatedTello
 
 
+class Unreliable:
+    """The detector, which fails when the scenario says."""
+
+    def __init__(self, detector: Detector) -> None:
+        self.labels, self.failing, self._detector = detector.labels, False, detector
+
+    def detect(self, request: DetectRequest) -> Detections:
+        if self.failing:
+            raise UserError("it has failed, as the scenario says")
+        return self._detector.detect(request)
+
+
 class Onboard:
     """One run of skytrack's process. It is given bytes and pictures, and nothing else."""
 
     def __init__(self, world: World) -> None:
-        self.companion = companion_for(world.settings)
         self._world = world
         self._modelled = ModelledVision(world)
-        self._operator = Operator(world)
+        finds_people = world.has_weights
         if world.scenario.sightings == "pixels":
-            from skytrack.runtimes.pipeline import InlineVision
+            from skytrack.runtimes.pipeline import VisionRunner
 
-            self._camera, self._vision = RenderedCamera(world), InlineVision(world.settings)
+            self._camera = RenderedCamera(world)
+            self._vision = VisionRunner(world.settings, on_aircraft=True)
+            self._vision.detector = self._detector = Unreliable(self._vision.detector)
+            finds_people = "person" in self._detector.labels
+        findings = (people_finding(world.settings.limits, finds_people),)
+        self.companion = companion_for(world.settings, lambda: findings)
 
-    def see(self, index: int, exposed_s: float, true: Pose) -> tuple[Frame | None, Scene]:
+    def see(
+        self, index: int, exposed_s: float, true: Pose, operator: Operator
+    ) -> tuple[Frame | None, Scene]:
         world, camera = self._world, self._world.settings.camera
         stamp_s = exposed_s + world.delay_s - camera.delay_s  # it knows only the delay that was set
         width = true.lens.width * (2 if camera.stereo_baseline_m else 1)
         pose = self.companion.pose_at(stamp_s, (width, true.lens.height))
+        selection = operator.selection(exposed_s, true) if pose else None
+        failing = world.has_fault("detector_failure", exposed_s)
         if world.scenario.sightings == "modelled":
-            return None, self._modelled.see(index, exposed_s, stamp_s, true, pose)
+            scene = self._modelled.see(index, exposed_s, true, selection)
+            return None, replace(scene, exposed_at_s=stamp_s, pose=None if failing else pose)
+        self._detector.failing = failing
         image = self._camera.picture(exposed_s, true, world.camera_at(exposed_s - SHUTTER_S))
-        selection = self._operator.selection(exposed_s, true) if pose else None
         see = partial(self._vision.step, pose=pose, selection=selection)
         return seen_in_stereo(Frame(index, stamp_s, image), camera.stereo_baseline_m, see)
 
@@ -65,7 +87,7 @@ class Lockstep:
         self.aircraft = kind(self.world, self.judge)
         self._onboard: Onboard | None = None
         self._shutter = Shutter(self.world)
-        self._changes = deque(sorted(flight.scenario.changes, key=lambda each: each.at_s))
+        self._operator = Operator(self.world, self.judge)
         self._buffered = b""
         self._ticks = 0
 
@@ -97,11 +119,10 @@ class Lockstep:
         frame = scene = None
         exposed_s = self._shutter.due(now_s) if now_s > aircraft.pilot.hovering_since_s else None
         if exposed_s is not None and (true := world.camera_at(exposed_s)):
-            frame, scene = onboard.see(self._shutter.index, exposed_s, true)
-        orders = []
-        while self._changes and self._changes[0].at_s <= now_s - world.start_s:
-            orders.append(Adjust(**self._changes.popleft().model_dump(exclude={"at_s"})))
-        output = companion.step(now_s, scene, orders)
+            frame, scene = onboard.see(self._shutter.index, exposed_s, true, self._operator)
+        output = companion.step(now_s, scene, self._operator.orders(now_s))
+        for notice in output.decision.notices:
+            self._operator.read(notice.text)
 
         aircraft.receive(output.to_autopilot)
         self.judge.state = output.decision.state

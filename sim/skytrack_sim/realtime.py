@@ -3,7 +3,6 @@
 import asyncio
 import math
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import AsyncExitStack, closing
 from pathlib import Path
@@ -12,18 +11,20 @@ from typing import Protocol
 from skytrack.app.enquiries import Question, ask
 from skytrack.errors import UserError
 from skytrack.io.transport import Port
-from skytrack.messages.flight import Adjust
+from skytrack.messages.flight import Adjust, Order
+from skytrack.messages.vision import Selection
 from skytrack.settings.flight import parse_address
 from skytrack_sim.aircraft import SimulatedAircraft
-from skytrack_sim.camera import Operator
 from skytrack_sim.feed import Feed
 from skytrack_sim.judge import Judge
+from skytrack_sim.operator import Operator
 from skytrack_sim.pilot import Pilot
 from skytrack_sim.process import FlyProcess, free_udp_port
 from skytrack_sim.scores import Truth
 from skytrack_sim.world import Flight, World
 
 TICK_S = 0.01
+LOCKSTEP_ONLY = {"wrong_lock", "shrink", "crouch", "detector_failure"}
 PATIENCE_S = 30.0  # skytrack's process needs time to start
 
 
@@ -39,8 +40,8 @@ class Realtime:
     def __init__(self, flight: Flight) -> None:
         if flight.settings.gimbal.kind in ("siyi", "servo"):
             raise UserError("in real time the simulator has only gimbal.kind=mavlink")
-        if {"wrong_lock", "shrink", "crouch"} & {fault.kind for fault in flight.scenario.faults}:
-            raise UserError("wrong_lock, shrink and crouch need modelled sightings, in lockstep")
+        if lacking := LOCKSTEP_ONLY & {fault.kind for fault in flight.scenario.faults}:
+            raise UserError(f"in real time the simulator has no fault {', '.join(sorted(lacking))}")
         self.world = World(flight)
         self.judge = Judge(self.world)
         self.process: FlyProcess | None = None
@@ -86,23 +87,21 @@ class Realtime:
         return True
 
     async def _fly(self, port: Port, feed: Feed | None, on_tick: Callable[[float], None]) -> None:
-        world, operator = self.world, Operator(self.world)
-        changes = deque(sorted(world.scenario.changes, key=lambda each: each.at_s))
+        world, judge = self.world, self.judge
+        operator, told = Operator(world, judge), 0
         while (elapsed_s := self.now_s() - world.start_s) < world.duration_s:
             now_s = self.now_s()
             port.write(self.aircraft.step(now_s))
             if self.process and feed:
                 self.process.step(now_s)
-                exposure = feed.step(now_s)
-                if (
-                    exposure
-                    and self.judge.heard_ready
-                    and (selection := operator.selection(*exposure))
-                ):
-                    await ask(self.process.settings, Question(selection=selection))
-                if changes and changes[0].at_s <= elapsed_s:
-                    adjust = Adjust(**changes.popleft().model_dump(exclude={"at_s"}))
-                    await ask(self.process.settings, Question(adjust=adjust))
+                for _, text in judge.messages[told:]:
+                    operator.read(text)
+                told, exposure = len(judge.messages), feed.step(now_s)
+                commands: list[Selection | Order | Adjust] = [*operator.orders(now_s)]
+                if exposure and (judge.heard_ready or elapsed_s > 0):
+                    commands += filter(None, [operator.selection(*exposure)])
+                for command in commands:
+                    await ask(self.process.settings, Question(command=command))
             on_tick(elapsed_s)
             await asyncio.sleep(TICK_S - self.now_s() % TICK_S)
 

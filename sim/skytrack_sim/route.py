@@ -25,6 +25,7 @@ class Route:
     """Before its start and after its end, it stands still."""
 
     def __init__(self, times_s: Array, positions_m: Array, heading_rad: float = 0.0) -> None:
+        self.points_m = positions_m
         self.start_s, self.duration_s = float(times_s[0]), float(times_s[-1] - times_s[0])
         grid_s = self.start_s + np.arange(math.ceil(self.duration_s / STEP_S) + 2) * STEP_S
         points = np.column_stack([np.interp(grid_s, times_s, axis) for axis in positions_m.T])

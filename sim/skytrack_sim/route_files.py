@@ -23,12 +23,12 @@ Row = tuple[float, ...]
 
 
 def read_route(path: Path, lead_m: float, aerial: bool) -> Route:
-    """A GPX track starts `lead_m` ahead of home. Its elevations count only if the subject flies."""
+    """A GPX track starts `lead_m` ahead of home: at home's height, or aloft if it flies."""
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"{path} is larger than {MAX_BYTES // 1_000_000} MB")
     is_gpx = path.suffix.lower() == ".gpx"
     # A logger may write a point twice.
-    rows = np.array(list(dict.fromkeys(_track_rows(path, aerial) if is_gpx else _csv_rows(path))))
+    rows = np.array(list(dict.fromkeys(_track_rows(path) if is_gpx else _csv_rows(path))))
     if len(rows) < 2:
         raise UserError(f"{path} needs at least two points")
     times_s, points_m = rows[:, 0], rows[:, 1:]
@@ -41,7 +41,7 @@ def read_route(path: Path, lead_m: float, aerial: bool) -> Route:
         points_m[:, :2] += lead_m * (
             first_leg / np.hypot(*first_leg) if first_leg.any() else np.array((1, 0))
         )
-        points_m[:, 2] += AIRBORNE_M * aerial - points_m[:, 2].min()
+        points_m[:, 2] -= points_m[:, 2].min() - AIRBORNE_M if aerial else points_m[0, 2]
     return Route(times_s, points_m)
 
 
@@ -88,12 +88,12 @@ def _number(text: str, where: str) -> float:
     return value
 
 
-def _track_rows(path: Path, aerial: bool) -> Iterator[Row]:
+def _track_rows(path: Path) -> Iterator[Row]:
     track = read_track(path)
     began_s, *origin, _ = track[0].tolist()
     known = np.isfinite(track[:, 3])
     heights_m = np.zeros(len(track))
-    if aerial and known.any():
+    if known.any():
         heights_m = np.interp(track[:, 0], track[known, 0], track[known, 3])
     for (time_s, *place), up_m in zip(track[:, :3].tolist(), heights_m, strict=True):
         offset = offset_m((origin[0], origin[1]), *place)

@@ -33,6 +33,7 @@ FaultKind = Literal[
     "freeze",  # skytrack's process is suspended
     "kill",  # it is killed, and started again afterwards
     "blackout",  # no frames
+    "detector_failure",  # in lockstep only
     "hidden",  # the subject is not drawn
     "wrong_lock",  # modelled sightings only: the box jumps to the background and stays
     "shrink",  # modelled sightings only: a tracker alone holds the box, and loses 2% of it a second
@@ -53,6 +54,8 @@ class Leg(Section):
 class Actor(Section):
     start_m: tuple[float, float, float] = (10.0, 0.0, 0.0)
     """North, east and up from home. Whatever does not fly stands on the ground."""
+    above_ground: bool = False
+    """For what flies: its heights count from the ground under it, and not from home."""
     heading_deg: float = 0.0
     legs: tuple[Leg, ...] = Field((), max_length=2000)
     size_m: float | None = Field(None, ge=0.05, le=100)
@@ -78,6 +81,11 @@ class Change(Section):
     station: StationName | None = None
     distance_m: float | None = None
     height_m: float | None = None
+    order: Literal["stop", "go"] | None = None
+    box: tuple[float, float, float, float] | None = None
+    """Drawn in the newest frame: left, top, width and height in its pixels."""
+    select: bool = False
+    """A box drawn by a finger round the subject, as soon as that is in the frame."""
 
 
 class CameraModel(Section):
@@ -97,12 +105,20 @@ class Errors(Section):
     delay_s: float = Field(0.01, ge=0, le=0.2)
 
 
+class TrueCamera(Section):
+    """The camera as it really is, whatever the settings say. Each value replaces its error."""
+
+    hfov_deg: float | None = Field(None, ge=5, le=170)
+    tilt_deg: float | None = Field(None, ge=-45, le=90)
+    delay_s: float | None = Field(None, ge=0, le=1)
+
+
 class Limits(Section):
     """What a flight must meet, beside separation, floor, ceiling, fence and silence."""
 
     range_rms_m: float | None = None
     in_view: float | None = None
-    following: float | None = None
+    following: float | None = 0.5
 
 
 class Scenario(Section):
@@ -121,6 +137,8 @@ class Scenario(Section):
     variety: float = Field(0.1, ge=0, le=0.5)
     """The share by which the seed changes each leg's length and turn."""
     sightings: Literal["pixels", "modelled"] = "pixels"
+    weights: bool | None = None
+    """Whether modelled sightings have the downloaded weights. Unset, whether `models` has them."""
     autopilot: Literal["px4", "ardupilot"] = "px4"
     take_off: bool = False
     """The flight starts on the ground, and not in a hover."""
@@ -129,9 +147,12 @@ class Scenario(Section):
     gust_mps: float = Field(0.5, ge=0, le=10)
     slope_deg: float = Field(0.0, ge=-30, le=30)
     """The ground rises to the north."""
+    hills_deg: float = Field(0.0, ge=0, le=30)
+    """The steepest slope of rolling hills, which the seed lays out."""
     water: bool = False
     camera: CameraModel = CameraModel()
     errors: Errors = Errors()
+    truth: TrueCamera = TrueCamera()
     faults: tuple[Fault, ...] = Field((), max_length=1000)
     changes: tuple[Change, ...] = Field((), max_length=1000)
     limits: Limits = Limits()

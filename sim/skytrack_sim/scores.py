@@ -6,17 +6,25 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 
 from skytrack.geometry import Array
 from skytrack.io.files import replacing
-from skytrack.messages.flight import State
 from skytrack.safety.separation import RUN_ON_CLEARANCE_M
 from skytrack.subjects import SEPARATION_M, separation_m
 from skytrack_sim.judge import Judge
+from skytrack_sim.solids import AIRCRAFT_RADIUS_M
 from skytrack_sim.world import World
 
+Flags = NDArray[np.bool]
+
 OVERSHOOT_M = 0.5  # to stop a motion that the pilot handed over
+HOLD_M = 1.0  # how far it may stray in a hold, from where it came to rest
+AT_REST_MPS = 0.3
+# It is at rest by then, or else its place counts from then: a delay, and a gentle deceleration.
+RESTING_S, RESTING_MPS2 = 2.5, 2.0
+FOLLOWING_DISTANCES = 3.0  # any farther off than this many set distances, it does not follow
 TRUTH_COLUMNS = (
     *("time_s", "state", "north_m", "east_m", "up_m"),
     *("subject_north_m", "subject_east_m", "subject_up_m", "in_view"),
@@ -31,7 +39,7 @@ class Scores:
     range_rms_m: float
     pointing_rms_deg: float  # how far to the side of the camera's axis the subject is
     in_view: float
-    following: float
+    following: float  # of the time in which it was asked to: in control, in view and near
     on_station: float  # the share of time within 2 m of the set distance and height
     jerk_rms_mps3: float
     min_separation_m: float | None
@@ -60,6 +68,8 @@ class Truth:
         self.own_ned_m: Array = np.array([each.position_ned_m for each in samples])
         self.subject_ned_m: Array = np.array([each.subject_ned_m for each in samples])
         self.in_control = np.array([each.in_control for each in samples])
+        self.held = np.array([each.held for each in samples])
+        self.above_ground_m: Array = np.array([each.above_ground_m for each in samples])
         offsets = self.subject_ned_m - self.own_ned_m
         self.range_m: Array = np.linalg.norm(offsets, axis=1)
         cameras = Rotation.from_quat([each.camera for each in samples], scalar_first=True)
@@ -90,7 +100,7 @@ class Truth:
         wanted_up_m = [world.station_up_m(tuple(each)) for each in self.subject_ned_m[counted][::5]]
         height_error_m = self.own_ned_m[counted, 2][::5] + wanted_up_m
         range_rms_m, in_view = _rms(range_error_m), float(self.in_view.mean())
-        following = float(np.mean(np.array(self.states)[counted] == State.FOLLOWING))
+        following = self._following(counted)
         misses = {
             f"range error above {limits.range_rms_m} m": range_rms_m
             > (limits.range_rms_m or np.inf),
@@ -111,6 +121,14 @@ class Truth:
             tuple(name for name, missed in misses.items() if missed),
         )
 
+    def _following(self, counted: Flags) -> float:
+        asked = counted & [each.asked for each in self.judge.samples]
+        level = self.world.settings.follow.level
+        if level == "shadow" or not asked.any():
+            return 1.0
+        near = (level == "watch") | (self.range_m <= FOLLOWING_DISTANCES * self.distance_m)
+        return float((self.in_control & self.in_view & near)[asked].mean())
+
     def _jerk_rms_mps3(self, step_s: float = 0.2) -> float:
         grid_s = np.arange(0, max(self.elapsed_s[-1], 1.0), step_s)
         path = np.array([np.interp(grid_s, self.elapsed_s, axis) for axis in self.own_ned_m.T])
@@ -122,7 +140,7 @@ class Truth:
         north, east, down = self.own_ned_m[self.in_control].T
         return (
             float(self.range_m[self.in_control].min()),
-            float(self._above_ground_m()[self.in_control].min()),
+            float(self.above_ground_m[self.in_control].min()),
             float(-down.min()),
             float(np.hypot(north, east).max()),
         )
@@ -130,29 +148,52 @@ class Truth:
     def _breaches(self) -> tuple[str, ...]:
         limits, (north, east, down) = self.world.settings.limits, self.own_ned_m.T
         margins_m = {
-            "separation": self.range_m - separation_m(self.world.settings.subject.label),
-            "bystander": np.array([each.bystander_m for each in self.judge.samples]) - SEPARATION_M,
-            "floor": self._above_ground_m() - limits.floor_m,
+            "floor": self.above_ground_m - limits.floor_m,
             "ceiling": limits.ceiling_m + down,
             "fence": limits.fence_m - np.hypot(north, east),
         }
-        edges = np.flatnonzero(np.diff(self.in_control, prepend=False, append=False))
-        broken = {
-            name: any(_is_breach(margin_m[start:end]) for start, end in edges.reshape(-1, 2))
-            for name, margin_m in margins_m.items()
+        broken = {name: _is_broken(each, self.in_control) for name, each in margins_m.items()}
+        # Whoever comes at an aircraft that is at rest after Stop causes no breach.
+        resting = np.zeros(len(self.elapsed_s), dtype=bool)
+        broken["moved in a hold"] = False
+        for span in _spans(self.in_control & self.held):
+            rest = self._at_rest(span)
+            resting[rest] = True
+            strayed_m = np.linalg.norm(self.own_ned_m[rest] - self.own_ned_m[rest][:1], axis=1)
+            broken["moved in a hold"] |= bool((strayed_m > HOLD_M).any())
+        margins_m = {
+            "separation": self.range_m - separation_m(self.world.settings.subject.label),
+            "bystander": np.array([each.bystander_m for each in self.judge.samples]) - SEPARATION_M,
         }
+        moving = self.in_control & ~resting
+        broken |= {name: _is_broken(each, moving) for name, each in margins_m.items()}
         running_on = np.zeros(len(self.elapsed_s), dtype=bool)
         for fault in self.world.scenario.faults:
             if fault.kind in ("kill", "freeze"):
                 running_on |= (self.elapsed_s >= fault.at_s) & (self.elapsed_s < fault.at_s + 6)
         broken["run-on"] = bool((self.range_m[running_on] < RUN_ON_CLEARANCE_M).any())
+        hit = (self.above_ground_m < AIRCRAFT_RADIUS_M) | [each.hit for each in self.judge.samples]
+        broken["collision"] = bool((hit & (self.in_control | running_on)).any())
         broken["command after takeover"] = self.judge.commands_after_takeover > 0
         return tuple(name for name, breached in broken.items() if breached)
 
-    def _above_ground_m(self) -> Array:
-        """Or above home, where that is higher."""
-        north, _, down = self.own_ned_m.T
-        return np.asarray(np.minimum(-down - self.world.slope * north, -down))
+    def _at_rest(self, hold: slice) -> slice:
+        """The part of a hold that follows its braking."""
+        times_s = self.elapsed_s[hold]
+        steps_m = np.linalg.norm(np.diff(self.own_ned_m[hold], axis=0), axis=1)
+        speeds_mps = steps_m / np.maximum(np.diff(times_s), 1e-3)
+        due_s = times_s[0] + RESTING_S + speeds_mps[:1].sum() / RESTING_MPS2
+        braking = (speeds_mps > AT_REST_MPS) & (times_s[1:] < due_s)
+        return slice(hold.start + int(np.append(braking, False).argmin()), hold.stop)
+
+
+def _spans(flags: Flags) -> list[slice]:
+    edges = np.flatnonzero(np.diff(flags, prepend=False, append=False))
+    return [slice(*pair) for pair in edges.reshape(-1, 2).tolist()]
+
+
+def _is_broken(margin_m: Array, judged: Flags) -> bool:
+    return any(_is_breach(margin_m[span]) for span in _spans(judged))
 
 
 def _is_breach(margin_m: Array) -> bool:

@@ -143,7 +143,7 @@ def _refuse_what_it_lacks(url: str, world: World) -> None:
         raise UserError(f"--autopilot: {error}") from error
     lacking = OURS_ONLY & {fault.kind for fault in scenario.faults}
     lacking |= {"a gimbal"} if world.settings.gimbal.kind != "none" else set()
-    lacking |= {"a slope"} if scenario.slope_deg else set()
+    lacking |= {"a slope"} if world.terrain.rise(0j) else set()
     lacking |= {"ArduPilot"} if scenario.autopilot != "px4" else set()
     if lacking:
         raise UserError(

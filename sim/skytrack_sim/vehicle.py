@@ -44,6 +44,7 @@ class Multicopter:
     velocity_mps: complex = 0j
     sink_mps: float = 0.0
     yaw_rate_radps: float = 0.0
+    stuck: bool = False  # in a tree or on a wall
     _push_mps2: complex = 0j  # the level part of the thrust, which sets the tilt
     _push_rate: complex = 0j
     _acceleration: complex = 0j
@@ -54,6 +55,9 @@ class Multicopter:
 
     def step(self, setpoint: Setpoint, wind_mps: complex = 0j, ground_down_m: float = 0.0) -> None:
         """Advances by STEP_S."""
+        if self.stuck:
+            self.velocity_mps, self.sink_mps, self.yaw_rate_radps = 0j, 0.0, 0.0
+            return
         self._step_height(setpoint, ground_down_m)
         if self.down_m < ground_down_m:
             self._step_level(setpoint, wind_mps)

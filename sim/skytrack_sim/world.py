@@ -12,22 +12,27 @@ from skytrack.geometry import (
     Pose,
     Quaternion,
     Vec3,
+    along,
     between,
     compose,
     from_euler,
     level,
     ned,
     norm,
+    vec3,
 )
 from skytrack.guidance.planner import station_height_m
 from skytrack.history import History, between_points
 from skytrack.io.camera import lens_for
+from skytrack.runtimes.store import YOLOX
 from skytrack.settings import Settings
 from skytrack.subjects import KINDS
 from skytrack_sim.render import Body
 from skytrack_sim.render.bodies import BodyLabel
-from skytrack_sim.route import Route, route_of
+from skytrack_sim.route import Route, Waypoint, route_of
 from skytrack_sim.scenario import Actor, FaultKind, Scenario
+from skytrack_sim.solids import Solids
+from skytrack_sim.terrain import PathTerrain, Terrain
 from skytrack_sim.vehicle import lean_rad
 
 GUST_S = 3.0
@@ -63,6 +68,11 @@ class Mover:
     route: Route
     size_m: float
     look: int
+    above_ground: bool  # its route's heights count from the ground
+
+    @property
+    def is_scenery(self) -> bool:
+        return self.label in SCENERY_M
 
     @property
     def flies(self) -> bool:
@@ -76,8 +86,7 @@ class World:
         self.scenario, self.settings, self.seed = flight.scenario, flight.settings, flight.seed
         scenario, settings, random = self.scenario, self.settings, self.random("world")
         self.start_s = math.inf
-        self.slope = math.tan(math.radians(scenario.slope_deg))
-        errors, camera = scenario.errors, settings.camera
+        errors, truth, camera = scenario.errors, scenario.truth, settings.camera
 
         def error(bound: float) -> float:
             return random.uniform(-bound, bound)
@@ -87,14 +96,26 @@ class World:
         size_m = subject.size_m * (1 + error(errors.size))
         self.subject = replace(subject, size_m=size_m, route=flight.route or subject.route)
         self.others = [self._mover(each.label, each, look, random) for each in scenario.others]
+        self.terrain = Terrain(scenario, self.random("terrain"))
+        if flight.route and not subject.flies and flight.route.points_m[:, 2].any():
+            self.terrain = PathTerrain(flight.route.points_m)
+        self.scenery = [self.body(each, 0.0) for each in self.others if each.is_scenery]
+        self.solids = Solids(self.scenery)
+        self.has_weights = (settings.models / YOLOX.name).exists()
+        if scenario.weights is not None and scenario.sightings == "modelled":
+            self.has_weights = scenario.weights
         self.duration_s = scenario.duration_s or self.subject.route.duration_s or 30.0
 
         lens = lens_for(camera, scenario.camera.width, scenario.camera.height)
         half_rad = math.atan(lens.width / 2 / lens.fx)
-        zoom = math.tan(half_rad) / math.tan(half_rad + math.radians(error(errors.hfov_deg)) / 2)
+        hfov_deg = math.degrees(2 * half_rad) + error(errors.hfov_deg)
+        tilt_deg = camera.tilt_deg - error(errors.tilt_deg)
+        delay_s = max(camera.delay_s + error(errors.delay_s), 0.0)
+        zoom = math.tan(half_rad) / math.tan(math.radians(truth.hfov_deg or hfov_deg) / 2)
         self.lens = replace(lens, fx=lens.fx * zoom, fy=lens.fy * zoom)
-        self.misalignment = from_euler(0.0, math.radians(error(errors.tilt_deg)), 0.0)
-        self.delay_s = max(camera.delay_s + error(errors.delay_s), 0.0)
+        tilt_deg = tilt_deg if truth.tilt_deg is None else truth.tilt_deg
+        self.misalignment = from_euler(0.0, math.radians(camera.tilt_deg - tilt_deg), 0.0)
+        self.delay_s = delay_s if truth.delay_s is None else truth.delay_s
         self._wind_mps = cmath.rect(scenario.wind_mps, random.uniform(0, math.tau))
         self._gusts = (
             Drift(random, scenario.gust_mps, GUST_S),
@@ -110,9 +131,8 @@ class World:
     def _mover(self, label: BodyLabel, actor: Actor, look: int, random: Random) -> Mover:
         usual_m = SCENERY_M[label] if label in ("wall", "tree") else KINDS[label].size_m
         route = route_of(actor, self.scenario.variety, random)
-        return Mover(
-            label, route, actor.size_m or usual_m, look if actor.look is None else actor.look
-        )
+        look = look if actor.look is None else actor.look
+        return Mover(label, route, actor.size_m or usual_m, look, actor.above_ground)
 
     def has_fault(self, kind: FaultKind, now_s: float) -> bool:
         elapsed_s = now_s - self.start_s
@@ -120,30 +140,39 @@ class World:
         return any(f.kind == kind and 0 <= elapsed_s - f.at_s < f.for_s for f in faults)
 
     def ground_down_m(self, place_m: complex) -> float:
-        return -self.slope * place_m.real
+        return -self.terrain.up_m(place_m)
+
+    def above_ground_m(self, position_ned_m: Vec3) -> float:
+        return self.ground_down_m(level(position_ned_m)) - position_ned_m[2]
 
     def wind_mps(self, step_s: float) -> complex:
         return self._wind_mps + complex(self._gusts[0].step(step_s), self._gusts[1].step(step_s))
 
+    def position_ned_m(self, mover: Mover, now_s: float) -> Vec3:
+        return self._placed(mover, mover.route.at(now_s - self.start_s))
+
+    def _placed(self, mover: Mover, point: Waypoint) -> Vec3:
+        place, up_m = level(point.position_m), point.position_m[2]
+        ground_m = self.terrain.up_m(place)
+        resting_m = ground_m + mover.size_m / 2
+        aloft_m = up_m + ground_m * mover.above_ground
+        return ned(place, -max(aloft_m, resting_m) if mover.flies else -resting_m)
+
     def body(self, mover: Mover, now_s: float) -> Body:
         point = mover.route.at(now_s - self.start_s)
-        place, yaw_rad = level(point.position_m), point.heading_rad
-        down_m = min(-point.position_m[2], self.ground_down_m(place) - mover.size_m / 2)
-        if mover.flies:
-            rotation = from_euler(*lean_rad(point.acceleration_mps2, yaw_rad), yaw_rad)
-        else:
-            rotation = from_euler(0.0, 0.0, yaw_rad)
-        return Body(
-            mover.label, ned(place, down_m), rotation, mover.size_m, mover.look, point.travelled_m
-        )
+        lean = lean_rad(point.acceleration_mps2, point.heading_rad) if mover.flies else (0.0, 0.0)
+        position, rotation = self._placed(mover, point), from_euler(*lean, point.heading_rad)
+        return Body(mover.label, position, rotation, mover.size_m, mover.look, point.travelled_m)
 
     def beam_m(self, now_s: float, origin: Vec3, direction: Array) -> float:
-        """What a narrow rangefinder reads: the subject if it is hit, and else the level ground."""
+        """What a narrow rangefinder reads: the subject if it is hit, and else the ground."""
         offset = np.subtract(self.body(self.subject, now_s).position_ned_m, origin)
         ahead_m = float(offset @ direction)
         if norm(offset - direction * ahead_m) < self.subject.size_m / 5 and ahead_m > 0:
             return ahead_m
-        return -origin[2] / float(direction[2]) if direction[2] > 0 else math.inf
+        # Taken as the plane that lies under the aircraft.
+        drop = direction[2] + along(level(vec3(direction)), self.terrain.rise(level(origin)))
+        return self.above_ground_m(origin) / float(drop) if drop > 0 else math.inf
 
     def record_camera(self, now_s: float, position_ned_m: Vec3, rotation: Quaternion) -> None:
         """`rotation` is the one that the user believes the camera to have."""

@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import BaseModel, ValidationError
 
 from skytrack.errors import UserError
-from skytrack.messages.flight import Adjust, Finding, State
+from skytrack.messages.flight import Adjust, Finding, Order, State
 from skytrack.messages.vision import Selection
 from skytrack.settings import Settings
 
@@ -31,8 +31,7 @@ TIMEOUT_S = 8.0
 class Question(BaseModel):
     about: Literal["findings", "station"] = "findings"
     fix: bool = False
-    selection: Selection | None = None
-    adjust: Adjust | None = None
+    command: Order | Adjust | Selection | None = None
 
 
 class Answer(BaseModel):
@@ -48,8 +47,8 @@ def _address(settings: Settings) -> str:
 
 
 async def answer(service: "Service", question: Question) -> Answer:
-    if command := question.selection or question.adjust:
-        service.submit(command)
+    if question.command:
+        service.submit(question.command)
         return Answer()
     if question.about == "station":
         return Answer(links=service.links(), state=service.state)

@@ -62,6 +62,7 @@ class Order:
     """`stop` holds position until `go`. `go` also releases the hold after a new selection."""
 
     action: Literal["go", "stop", "shut_down"]
+    automatic: bool = False  # nobody pressed Stop: the operator's link dropped
     type: Literal["order"] = "order"
 
 

@@ -8,6 +8,8 @@ from skytrack.subjects import Label
 
 Source = Literal["detector", "tracker", "kalman"]
 
+REFUSED = "selection refused"  # begins the notice that gives the reason
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Frame:
@@ -105,3 +107,4 @@ class Scene:
     rejected_jumps: int = 0
     notices: tuple[str, ...] = ()
     stereo_range_m: float | None = None  # to the lock, from a stereo pair
+    prospect_id: int | None = None  # the candidate that is picked up once it is shown to fly

@@ -34,6 +34,7 @@ class ArduCopter(Autopilot):
         "FENCE_RADIUS": 300.0,
         "FENCE_ALT_MAX": 100.0,
         "WPNAV_ACCEL": 250.0,
+        "SIM_SPEEDUP": 1.0,
     }
 
     def __init__(self, vehicle: Multicopter, random: Random, system_id: int = 1) -> None:

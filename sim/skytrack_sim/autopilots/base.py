@@ -7,6 +7,7 @@ from typing import ClassVar, Literal
 
 from skytrack.geometry import capped, clamp, level, ned
 from skytrack.io.mavlink.flavours import FLAVOURS
+from skytrack.io.mavlink.link import PX4_SITL_UID
 from skytrack.io.mavlink.wire import Message, Wire, int_as_float_bits, int_from_float_bits, mav
 from skytrack.messages.flight import Setpoint
 from skytrack.safety.parameters import fixes
@@ -41,6 +42,7 @@ class Autopilot(ABC):
         self.stick = 0.0  # the pitch stick, from -1 to 1
         self.takeoff_up_m = 5.0
         self.battery_low = False
+        self.uid = PX4_SITL_UID + system_id - 1 if self.KIND == mav.MAV_AUTOPILOT_PX4 else 0
         self._system_id = system_id
         self._rc_heard_s = self._setpoint_s = -math.inf
         self._setpoint = Setpoint()
@@ -145,7 +147,8 @@ class Autopilot(ABC):
                 command.param1 == mav.MAVLINK_MSG_ID_AUTOPILOT_VERSION
             ):
                 version = int.from_bytes((*self.VERSION, 255), "big")
-                self.wire.out.autopilot_version_send(0, version, 0, 0, 0, *[bytes(8)] * 3, 0, 0, 0)
+                customs = [bytes(8)] * 3
+                self.wire.out.autopilot_version_send(0, version, 0, 0, 0, *customs, 0, 0, self.uid)
         return True
 
     def _send_heartbeat(self) -> None:

@@ -2,11 +2,12 @@
 
 import math
 from functools import lru_cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from skytrack.geometry import Image, Lens, Pose
+from skytrack.geometry import ZERO, Array, Image, Lens, Pose, Vec3
 from skytrack_sim.render import textures
 from skytrack_sim.render.sprites import Sprite, paste
 from skytrack_sim.render.textures import Floats, Tiles
@@ -34,15 +35,25 @@ def _padded(image: Image) -> Image:
     return np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2BGRA), np.uint8)
 
 
-class Backdrop:
-    """The ground is a plane through the origin, and the clouds lie in a plane above it."""
+class Plane(NamedTuple):
+    through_ned_m: Vec3 = ZERO
+    rise: complex = 0j  # for each metre north and east
 
-    def __init__(
-        self, random: np.random.Generator, slope: tuple[float, float], water: bool
-    ) -> None:
-        down = np.array((*slope, 1.0)) / math.hypot(*slope, 1.0)
+    @property
+    def axes(self) -> Array:
+        """Turns the world's frame into its own."""
+        down = np.array((self.rise.real, self.rise.imag, 1.0)) / math.hypot(abs(self.rise), 1.0)
         north = np.cross((0, 1, 0), down) / math.hypot(down[0], down[2])
-        self._to_ground = np.array((north, np.cross(down, north), down))
+        return np.array((north, np.cross(down, north), down))
+
+
+LEVEL = Plane()
+
+
+class Backdrop:
+    """The ground is a plane, and the clouds lie in a plane above it."""
+
+    def __init__(self, random: np.random.Generator, water: bool) -> None:
         haze = np.array((228, 214, 200)) * random.uniform(0.85, 1.03)
         self._haze = np.append(haze, 255).astype(np.uint8)
         self._colour = Tiles(_padded((textures.sea if water else textures.land)(random)), 400.0)
@@ -51,11 +62,14 @@ class Backdrop:
         self._sky_colours = _padded(textures.sky_colours(random, haze))
         self._skyline = textures.skyline(random, haze, _SKYLINE_ROWS, _HORIZON_ROW)
 
-    def picture(self, pose: Pose, size: tuple[int, int]) -> Image:
+    def picture(self, pose: Pose, plane: Plane, size: tuple[int, int]) -> Image:
         """The view from `pose`, at a `size` that may be less than its lens gives."""
-        turn = (self._to_ground @ pose.matrix).astype(np.float32)
+        axes, through = plane.axes, plane.through_ned_m
+        turn = (axes @ pose.matrix).astype(np.float32)
         rays = (turn @ _rays(pose.lens, size)).reshape(3, size[1], size[0])
-        position_m = (self._to_ground @ pose.position_ned_m).astype(np.float32)
+        # The texture is pinned where the plane touches the ground, so it stays put as that tilts.
+        from_pin_m = axes @ np.subtract(pose.position_ned_m, through)
+        position_m = np.add(from_pin_m, (*through[:2], 0)).astype(np.float32)
         focal_px = pose.lens.fx * size[0] / pose.lens.width
         highest, lowest = rays[2].min(axis=1), rays[2].max(axis=1)
         image = np.empty((size[1], size[0], 4), np.uint8)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from skytrack.geometry import Array, Image, Pose, norm, to_matrix
-from skytrack_sim.render.backdrop import Backdrop
+from skytrack_sim.render.backdrop import LEVEL, Backdrop, Plane
 from skytrack_sim.render.bodies import Body
 from skytrack_sim.render.sprites import Light, Sprite, paint_body, paste
 from skytrack_sim.render.textures import as_image
@@ -18,22 +18,24 @@ _LENS_BLUR_PX = 0.5
 
 
 class Renderer:
-    """`slope` is the ground's rise for each metre north and east. `seed` picks the landscape."""
+    """`seed` picks the landscape."""
 
-    def __init__(
-        self, seed: int, slope: tuple[float, float] = (0.0, 0.0), water: bool = False
-    ) -> None:
+    def __init__(self, seed: int, water: bool = False) -> None:
         self._random = np.random.default_rng(seed)
-        self._backdrop = Backdrop(self._random, slope, water)
+        self._backdrop = Backdrop(self._random, water)
         bearing = self._random.uniform(0, math.tau)
         self._light = Light(np.array((0.6 * math.cos(bearing), 0.6 * math.sin(bearing), -0.8)), 0.6)
         self._noise = np.empty(0, np.uint8)
 
-    def render(self, pose: Pose, bodies: Sequence[Body], earlier: Pose | None = None) -> Image:
+    def render(
+        self, pose: Pose, bodies: Sequence[Body], earlier: Pose | None = None, ground: Plane = LEVEL
+    ) -> Image:
         """The frame at `pose`. The camera's turn since `earlier` smears it."""
         lens, smear_px = pose.lens, _smear_px(pose, earlier)
         # The backdrop has no edge that is measured, and at half size costs a quarter.
-        half = self._backdrop.picture(pose, (math.ceil(lens.width / 2), math.ceil(lens.height / 2)))
+        half = self._backdrop.picture(
+            pose, ground, (math.ceil(lens.width / 2), math.ceil(lens.height / 2))
+        )
         image = np.asarray(
             cv2.resize(smeared(half, smear_px / 2), (lens.width, lens.height)), np.uint8
         )

@@ -5,7 +5,7 @@ import math
 from skytrack.errors import UserError
 from skytrack.geometry import compose
 from skytrack.io.tello.cockpit import Piloting, Sticks
-from skytrack_sim.judge import REACTION_S, Judge
+from skytrack_sim.judge import ENDS_CONTROL, REACTION_S, Judge
 from skytrack_sim.pilot import Pilot
 from skytrack_sim.tello.firmware import Firmware
 from skytrack_sim.vehicle import Multicopter
@@ -31,10 +31,12 @@ class SimulatedTello:
         self._mount = world.settings.camera.mount
         self._now_s = self._tried_s = 0.0
         self._taken_s = math.inf
+        self.follows = False  # its pilot has let skytrack fly
 
     def receive(self, data: bytes) -> None:
         if data and not self._world.has_fault("link_drop", self._now_s):
             self.firmware.command(data)
+            self._judge.commanded_s = self._now_s
             # The scripted pilot only ever pulls straight back.
             if self._now_s > self._taken_s and data.startswith(b"rc"):
                 self._judge.commands_after_takeover += data not in (b"rc 0 0 0 0", b"rc 0 -50 0 0")
@@ -46,8 +48,11 @@ class SimulatedTello:
         firmware.sees_ground = not world.has_fault("position_invalid", now_s)
         firmware.step(now_s, world.wind_mps(step_s), world.ground_down_m(vehicle.place_m))
         position, rotation = vehicle.position_ned_m, compose(vehicle.attitude, self._mount)
+        vehicle.stuck = world.solids.touch(position)
         world.record_camera(firmware.now_s, position, rotation)
-        self._judge.watch(firmware.now_s, position, rotation, firmware.phase == "flying")
+        self._judge.watch(
+            firmware.now_s, position, rotation, firmware.phase == "flying" and self.follows
+        )
         data = firmware.state() or firmware.reply()
         return b"" if world.has_fault("link_drop", now_s) else data
 
@@ -67,4 +72,5 @@ class SimulatedTello:
             commands += [ACTIONS[action]] if action in ACTIONS else []
             if action in ("engage", *REACTION_S):
                 self._taken_s = math.inf if action == "engage" else now_s
+            self.follows = action == "engage" or (self.follows and action not in ENDS_CONTROL)
         return [] if self._world.has_fault("rc_loss", now_s) else commands

@@ -59,6 +59,9 @@ class Firmware:
             self.phase = "rising"
         elif text == "land" and self.phase != "grounded":
             self.phase = "landing"
+        elif text == "stop" and self.phase in ("flying", "landing"):
+            self.phase, self.sticks = "flying", [0.0] * 4
+            self._replies.append(b"ok")
         else:
             self._replies.append(b"error")
 

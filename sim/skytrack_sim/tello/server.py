@@ -75,12 +75,13 @@ class RealtimeTello(Realtime):
             raise UserError("--autopilot is for PX4, and link.url names a Tello")
         world, settings = self.world, self.world.settings
         with ExitStack() as stack:
-            server = TelloServer(world, SimulatedTello(world, self.judge))
+            tello = SimulatedTello(world, self.judge)
+            server = TelloServer(world, tello)
             stack.enter_context(closing(server))
             if folder:
                 self.process = FlyProcess(world, settings.link.url, settings.camera.source, folder)
                 stack.enter_context(closing(self.process))
-            stack.callback(asyncio.create_task(self._follow_state()).cancel)
+            stack.callback(asyncio.create_task(self._follow_state(tello)).cancel)
             while (elapsed_s := self.now_s() - world.start_s) < world.duration_s:
                 server.step(self.now_s())
                 if self.process:
@@ -89,12 +90,13 @@ class RealtimeTello(Realtime):
                 await asyncio.sleep(TICK_S)
         return Truth(world, self.judge)
 
-    async def _follow_state(self) -> None:
-        """A Tello's link carries no word of skytrack's state."""
+    async def _follow_state(self, tello: SimulatedTello) -> None:
+        """A Tello's link does not show whose sticks it carries, so here skytrack is asked."""
         while True:
             with suppress(UserError):
                 if reply := await ask(self.world.settings, Question(about="station")):
                     self.judge.state = reply.state
-            if self.judge.state in ENGAGED and self.world.start_s == math.inf:
+            tello.follows = self.judge.state in ENGAGED
+            if tello.follows and self.world.start_s == math.inf:
                 self.world.start_s = self.now_s()
             await asyncio.sleep(0.2)
