@@ -5,7 +5,7 @@ from typing import Literal
 
 Label = Literal["drone", "airplane", "helicopter", "bird", "person", "bike", "car", "truck", "boat"]
 
-SELF_PICKED = ("drone", "airplane", "helicopter")  # any other subject needs the operator
+SELF_PICKED = ("drone",)  # any other subject needs the operator
 SEPARATION_M = 5.0
 DRONE_SEPARATION_M = 3.0
 

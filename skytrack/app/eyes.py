@@ -1,22 +1,17 @@
 """Runs Vision in one thread and the detector in another, each on the newest work only."""
 
-import logging
 import threading
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Generic, TypeVar
 
-from skytrack.errors import UserError
 from skytrack.geometry import Pose
-from skytrack.messages.vision import Detections, DetectRequest, Frame, Scene, Selection
+from skytrack.messages.vision import DetectRequest, Frame, Scene, Selection
 from skytrack.runtimes.known_picture import check_detector
-from skytrack.runtimes.pipeline import load_vision
+from skytrack.runtimes.pipeline import VisionRunner
 from skytrack.settings import Settings
 from skytrack.vision.stereo import seen_in_stereo
-
-log = logging.getLogger(__name__)
 
 Item = TypeVar("Item")
 
@@ -54,14 +49,12 @@ class Eyes:
 
     def __init__(self, settings: Settings) -> None:
         self.listeners: list[Callable[[Frame, Scene], None]] = []
-        self.problem = ""  # of the detector
-        self._vision, self.detector = load_vision(settings)
-        self._check = partial(check_detector, self.detector, settings.subject.label)
+        self._detecting = Worker("detector", self._detect)
+        self.runner = VisionRunner(settings, on_aircraft=True, executor=self._detecting.offer)
+        self._check = partial(check_detector, self.runner.detector, settings.subject.label)
         self.known_picture = self._check()
         self._baseline_m = settings.camera.stereo_baseline_m
-        self._answers: deque[Detections] = deque()
         self._selections: deque[Selection] = deque(maxlen=16)
-        self._detecting = Worker("detector", self._detect)
         self._seeing = Worker("vision", self._see)
 
     @property
@@ -79,27 +72,13 @@ class Eyes:
         self._detecting.close()
 
     def _see(self, posed: tuple[Frame, Pose | None]) -> None:
-        frame, scene = seen_in_stereo(posed[0], self._baseline_m, partial(self._step, posed[1]))
-        if self.problem:
-            scene = replace(scene, pose=None)  # nothing confirms the lock, so do not fly on it
+        selection = self._selections.popleft() if self._selections else None
+        see = partial(self.runner.step, pose=posed[1], selection=selection)
+        frame, scene = seen_in_stereo(posed[0], self._baseline_m, see)
         for listener in self.listeners:
             listener(frame, scene)
 
-    def _step(self, pose: Pose | None, frame: Frame) -> Scene:
-        answer = self._answers.popleft() if self._answers else None
-        selection = self._selections.popleft() if self._selections else None
-        scene, request = self._vision.step(frame, pose, answer, selection)
-        if request:
-            self._detecting.offer(request)
-        return scene
-
     def _detect(self, request: DetectRequest) -> None:
-        try:
-            answer, self.problem = self.detector.detect(request), ""
-        except UserError as error:
-            if str(error) != self.problem:
-                log.error("detector: %s", error)
-            answer, self.problem = Detections(request.frame.index, (), ()), str(error)
-        if self.known_picture.verdict == "blocks" and not self.problem:
+        self.runner.detect(request)
+        if self.known_picture.verdict == "blocks" and not self.runner.problem:
             self.known_picture = self._check()  # a ground computer may have started late
-        self._answers.append(answer)

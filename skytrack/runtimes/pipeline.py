@@ -1,12 +1,14 @@
-"""Builds Vision and its detector from the settings."""
+"""Runs Vision and its detector: the one runner for flight, simulation and recordings."""
 
+from collections import deque
+from collections.abc import Callable
 from dataclasses import replace
 
 import cv2
 
+from skytrack.errors import UserError
 from skytrack.geometry import Pose
-from skytrack.messages.vision import Detections, Detector, Frame, Scene, Selection
-from skytrack.runtimes.engines import DetectorError
+from skytrack.messages.vision import Detections, DetectRequest, Frame, Scene, Selection
 from skytrack.runtimes.methods import load_outliner, load_subject
 from skytrack.runtimes.own import detector_for
 from skytrack.runtimes.tracker import load_tracker
@@ -14,45 +16,52 @@ from skytrack.settings import Settings
 from skytrack.vision.fusion import Vision
 
 
-def load_vision(settings: Settings) -> tuple[Vision, Detector]:
-    cv2.setNumThreads(settings.detector.threads)
-    detector = detector_for(settings)
-    methods = load_subject(settings), load_outliner(settings)
-    return Vision(settings, *load_tracker(settings), detector.labels, *methods), detector
+class VisionRunner:
+    def __init__(
+        self,
+        settings: Settings,
+        on_aircraft: bool = False,
+        executor: Callable[[DetectRequest], None] | None = None,
+    ) -> None:
+        """An `executor` has `detect` called in another thread.
 
-
-class InlineVision:
-    """Vision with its detector in the same thread, so that a run repeats exactly."""
-
-    def __init__(self, settings: Settings) -> None:
-        self.vision, self.detector = load_vision(settings)
-        self._delay_s = settings.detector.delay_s
-        self._answer: Detections | None = None
-        self._due_s = 0.0
-        self._failure: str | None = None
+        Without one the detector runs inline, so that a run repeats exactly.
+        """
+        cv2.setNumThreads(settings.detector.threads)
+        self.detector = detector_for(settings)
+        self.problem = ""  # why the detector gave no answer
+        methods = load_subject(settings), load_outliner(settings)
+        self._vision = Vision(
+            settings, *load_tracker(settings), self.detector.labels, *methods, on_aircraft
+        )
+        self._executor = executor or self.detect
+        self._delay_s = 0.0 if executor else settings.detector.delay_s
+        self._answers: deque[tuple[float, Detections]] = deque()  # each with the time it is due
+        self._told = ""
 
     def step(
         self, frame: Frame, pose: Pose | None = None, selection: Selection | None = None
     ) -> Scene:
-        answer = None
-        if frame.exposed_at_s >= self._due_s:
-            answer, self._answer = self._answer, None
-        scene, request = self.vision.step(frame, pose, answer, selection)
-        if not request:
+        scene, request = self._vision.step(frame, pose, self._answer_for(frame), selection)
+        if request:
+            self._executor(request)
+        if answer := self._answer_for(frame):
+            scene, _ = self._vision.step(frame, pose, answer)
+        problem, told = self.problem, self._told
+        self._told = problem
+        if not problem:
             return scene
-        failure = None
+        # Nothing confirms the lock or looks for people, so there is nothing to fly on.
+        news = (f"detector: {problem}",) if problem != told else ()
+        return replace(scene, pose=None, notices=scene.notices + news)
+
+    def detect(self, request: DetectRequest) -> None:
         try:
-            answer = self.detector.detect(request)
-        except DetectorError as error:
-            # A flight goes on without its detector. A recording can be tracked again.
-            if pose is None:
-                raise
-            answer, failure = Detections(frame.index, (), ()), str(error)
-        if self._delay_s:
-            self._answer, self._due_s = answer, frame.exposed_at_s + self._delay_s
-        else:
-            scene, _ = self.vision.step(frame, pose, answer)
-        if failure and failure != self._failure:
-            scene = replace(scene, notices=(*scene.notices, failure))
-        self._failure = failure
-        return scene
+            answer, self.problem = self.detector.detect(request), ""
+        except UserError as error:
+            answer, self.problem = Detections(request.frame.index, (), ()), str(error)
+        self._answers.append((request.frame.exposed_at_s + self._delay_s, answer))
+
+    def _answer_for(self, frame: Frame) -> Detections | None:
+        due = self._answers and (not self._delay_s or self._answers[0][0] <= frame.exposed_at_s)
+        return self._answers.popleft()[1] if due else None

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from skytrack.errors import UserError
 from skytrack.geometry import Box
 from skytrack.messages.vision import Candidate, Frame, Scene, Selection
-from skytrack.runtimes.pipeline import InlineVision
+from skytrack.runtimes.pipeline import VisionRunner
 from skytrack.settings import Settings
 
 
@@ -23,7 +23,7 @@ class Choice:
 
 class Playback:
     def __init__(self, settings: Settings, choice: Choice) -> None:
-        self.vision, self._choice = InlineVision(settings), choice
+        self.vision, self._choice = VisionRunner(settings), choice
         self._label = settings.subject.label
         self.cpu_s, self.tracked = 0.0, 0
         self.chosen: Candidate | None = None
@@ -52,9 +52,10 @@ class Playback:
             raise UserError(f"the recording ends at {time_s:.1f} s, before the start")
 
     def _step(self, frame: Frame) -> Scene:
-        # An empty selection keeps Vision from picking up a drone before the choice is made.
         first = None if self.tracked else Selection(box=self._choice.box)
         scene = self.vision.step(frame, None, first)
+        if self.vision.problem:
+            raise UserError(self.vision.problem)
         if first and first.box and not scene.selected:
             raise UserError(scene.notices[0])
         fitting = [each for each in scene.candidates if each.label == self._label]

@@ -34,6 +34,4 @@ def _ridden(bike: Detection, people: Sequence[Box]) -> Detection:
     rider = max(people, key=lambda person: share_inside(person, box), default=None)
     if not rider or share_inside(rider, box) < 0.3 or rider.y > box.centre[1]:
         return bike
-    x, y = min(box.x, rider.x), min(box.y, rider.y)
-    right, bottom = max(box.x + box.w, rider.x + rider.w), max(box.y + box.h, rider.y + rider.h)
-    return replace(bike, box=Box(x, y, right - x, bottom - y))
+    return replace(bike, box=box.union(rider))

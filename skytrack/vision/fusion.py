@@ -8,6 +8,7 @@ import numpy as np
 from skytrack.geometry import Box, Pose
 from skytrack.kalman import moved
 from skytrack.messages.vision import (
+    REFUSED,
     Candidate,
     Detections,
     DetectRequest,
@@ -19,17 +20,20 @@ from skytrack.messages.vision import (
 from skytrack.settings import Settings
 from skytrack.subjects import SELF_PICKED, Label
 from skytrack.vision.attention import Attention
-from skytrack.vision.crops import frame_box, thumbnail
-from skytrack.vision.crowd import Crowd, Track
+from skytrack.vision.crops import frame_box, share_inside, thumbnail
+from skytrack.vision.crowd import Crowd, Track, family
 from skytrack.vision.detections import whole_and_cut
 from skytrack.vision.evidence import Moment
+from skytrack.vision.fitting import fitted
 from skytrack.vision.looks import Looks
 from skytrack.vision.motion import CameraMotion
+from skytrack.vision.pickup import FlightCheck
 from skytrack.vision.selection import SUBJECT, History, Refused
 from skytrack.vision.subject import Subject
 from skytrack.vision.trackers import Tracker
 
 NEIGHBOUR_S = 1.2
+ENCLOSED = 0.7  # the share of an object that lies inside a box which was drawn round it
 
 
 @dataclass(slots=True)
@@ -37,6 +41,7 @@ class Question:
     """A request that the detector has not answered yet."""
 
     request: DetectRequest
+    pose: Pose | None
     moment: Moment | None
 
 
@@ -49,7 +54,10 @@ class Vision:
         labels: frozenset[Label],
         subject: Callable[..., Subject] = Subject,
         outlined: Callable[[Frame, Lock, bool], Lock] | None = None,
+        gives_range: bool = False,
     ) -> None:
+        """With `gives_range` an aircraft flies by the lock, so a drawn box is fitted first."""
+        self._gives_range = gives_range
         self._new_subject, self._outlined = subject, outlined
         self._label, self._tracker, self._looks = settings.subject.label, tracker, looks
         self._attention = Attention(
@@ -59,6 +67,7 @@ class Vision:
             settings.tracker.preset != "default",
         )
         self._camera, self._crowd, self._history = CameraMotion(), Crowd(), History()
+        self._flight_check = FlightCheck()
         self._frame: Frame | None = None
         self._question: Question | None = None
         self._drift = np.eye(3)  # how the image has moved since the crowd's time
@@ -82,13 +91,11 @@ class Vision:
         if fresh:
             self._advance(frame, pose)
         if detections and self._question:
-            self._absorb(detections, self._question)
+            self._absorb(frame, detections, self._question)
         if selection:
             self._report(frame)
-            self._select(frame, selection, pose is not None)
-        elif detections and not self._subject_id:
-            self._pick_up(frame)
-        request = self._ask(frame, pose is not None) if fresh and not self._question else None
+            self._select(frame, selection)
+        request = self._ask(frame, pose) if fresh and not self._question else None
         height, width = frame.image.shape[:2]
         lock, candidates = self._report(frame)
         if lock and self._outlined:
@@ -104,6 +111,7 @@ class Vision:
             self._selected,
             self._jumps,
             self._notices,
+            prospect_id=prospect.id if (prospect := self._prospect()) else None,
         )
         return scene, request
 
@@ -127,7 +135,7 @@ class Vision:
     def _box_now(self, track: Track, frame: Frame) -> Box:
         return moved(track.filter.ahead(frame.exposed_at_s - self._crowd.time_s), self._drift)
 
-    def _absorb(self, detections: Detections, question: Question) -> None:
+    def _absorb(self, frame: Frame, detections: Detections, question: Question) -> None:
         self._question, image = None, question.request.frame.image
         found, cut = whole_and_cut(detections, frame_box(image))
         tracks = self._crowd.update(image, found, detections.windows)
@@ -135,15 +143,21 @@ class Vision:
             self._subject.glimpse(cut)
             pairs = list(zip(found, tracks, strict=True))
             self._jumps += self._subject.absorb(question.moment, pairs, self._drift)
+        elif question.pose and (prospect := self._prospect()) and prospect in tracks:
+            seen = found[tracks.index(prospect)].box, question.request.frame, question.pose
+            if self._flight_check.shows_flight(prospect.id, *seen) and prospect.confirmed:
+                box = self._box_now(prospect, frame)
+                self._follow(self._subject_at(frame, box, prospect.label, True, prospect), False)
 
-    def _ask(self, frame: Frame, flying: bool) -> DetectRequest | None:
+    def _ask(self, frame: Frame, pose: Pose | None) -> DetectRequest | None:
+        flying = pose is not None
         windows = self._attention.windows(frame, self._subject, self._crowd.tracks, flying)
         if not windows:
             return None
         self._crowd.predict(frame.exposed_at_s, self._drift)
         self._drift = np.eye(3)
         moment = self._subject.moment if self._subject else None
-        self._question = Question(DetectRequest(frame, windows), moment)
+        self._question = Question(DetectRequest(frame, windows), pose, moment)
         return self._question.request
 
     def _report(self, frame: Frame) -> tuple[Lock | None, tuple[Candidate, ...]]:
@@ -161,37 +175,54 @@ class Vision:
         self._history.show({**boxes, SUBJECT: lock.box} if lock else boxes)
         return lock, candidates
 
-    def _select(self, frame: Frame, selection: Selection, flying: bool) -> None:
+    def _select(self, frame: Frame, selection: Selection) -> None:
         if selection == Selection(selection.frame_index):
             self._follow(None, False)
             return
         try:
             box, number = self._history.resolve(selection)
+            track = next((track for track in self._crowd.tracks if track.id == number), None)
+            if selection.box and self._gives_range:
+                box, track = self._fit(frame, box, track)
         except Refused as reason:
-            self._notices += (f"selection refused: {reason}",)
+            self._notices += (f"{REFUSED}: {reason}",)
             return
         if number == SUBJECT and not selection.box:
             self._selected = True
             return
-        track = next((track for track in self._crowd.tracks if track.id == number), None)
         label = track.label if track else self._label
-        if number == SUBJECT and self._subject:
+        if number == SUBJECT and self._subject and not track:
             label = self._subject.label
-        tight = flying or not selection.box
-        subject = self._new_subject(frame, box, label, tight, self._tracker, self._looks, track)
-        self._follow(subject, True)
+        tight = self._gives_range or not selection.box
+        self._follow(self._subject_at(frame, box, label, tight, track), True)
 
-    def _pick_up(self, frame: Frame) -> None:
-        """Only an unmanned aircraft is taken unasked, and only when nothing else could be meant."""
+    def _fit(self, frame: Frame, drawn: Box, track: Track | None) -> tuple[Box, Track | None]:
+        """A drawn box becomes that of the one object detected in it, or else of what stands out."""
+        enclosed = [track] if track else []
+        enclosed = enclosed or [
+            each
+            for each in self._crowd.tracks
+            if each.shown(frame.exposed_at_s)
+            and family(each.label) == family(self._label)
+            and share_inside(self._box_now(each, frame), drawn) > ENCLOSED
+        ]
+        if len(enclosed) > 1:
+            raise Refused("the box holds several things")
+        if enclosed:
+            return self._box_now(enclosed[0], frame), enclosed[0]
+        return fitted(frame.image, drawn), None
+
+    def _prospect(self) -> Track | None:
+        """Only a drone is taken unasked, once, and only when nothing else could be meant."""
+        if self._subject_id or self._label not in SELF_PICKED:
+            return None
         fitting = [track for track in self._crowd.tracks if track.may_be(self._label)]
-        if self._label in SELF_PICKED and len(fitting) == 1:
-            track = fitting[0]
-            if track.confirmed and track.label == self._label and not track.misses:
-                box = self._box_now(track, frame)
-                subject = self._new_subject(
-                    frame, box, track.label, True, self._tracker, self._looks, track
-                )
-                self._follow(subject, False)
+        return fitting[0] if len(fitting) == 1 and fitting[0].label == self._label else None
+
+    def _subject_at(
+        self, frame: Frame, box: Box, label: Label, tight: bool, track: Track | None
+    ) -> Subject:
+        return self._new_subject(frame, box, label, tight, self._tracker, self._looks, track)
 
     def _follow(self, subject: Subject | None, selected: bool) -> None:
         self._subject, self._selected = subject, selected

@@ -7,7 +7,7 @@ import pytest
 from skytrack.evaluation.metrics import distances_px
 from skytrack.geometry import Box, Lens, Pose
 from skytrack.messages.vision import Detection, Detections, Selection
-from skytrack.runtimes.pipeline import InlineVision
+from skytrack.runtimes.pipeline import VisionRunner
 from skytrack.settings import load_settings
 
 STANDING = Pose((0, 0, -10), (1, 0, 0, 0), Lens(640, 512, 600, 600, 320, 256))
@@ -32,7 +32,7 @@ def locks(footage, truth):
     """Of real frames, with the detections that `boxes` gives for each frame's number."""
 
     def run(preset, boxes, *assignments, count=30, pose=None):
-        vision = InlineVision(load_settings(None, [f"tracker.preset={preset}", *assignments]))
+        vision = VisionRunner(load_settings(None, [f"tracker.preset={preset}", *assignments]))
         vision.detector = Scripted(boxes)
         return [
             vision.step(frame, pose, None if frame.index else Selection(box=truth[0])).lock

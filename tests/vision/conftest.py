@@ -12,7 +12,7 @@ from skytrack.geometry import Box
 from skytrack.io.video import VideoWriter
 from skytrack.messages.vision import Detection, Detections, Frame, Selection
 from skytrack.runtimes.own import OWN
-from skytrack.runtimes.pipeline import InlineVision
+from skytrack.runtimes.pipeline import VisionRunner
 from skytrack.settings import load_settings
 
 WIDTH, HEIGHT = 480, 270
@@ -81,7 +81,7 @@ class Stage:
         self._answer = answer or self._answer
         self._monkeypatch.setattr(OWN, "detector", lambda: self)
         changes = [f"subject.class={actors[0].label}", *settings]
-        vision = InlineVision(load_settings(None, changes, self._folder))
+        vision = VisionRunner(load_settings(None, changes, self._folder))
         select = {0: Selection(box=actors[0].box(0))} if select is None else select
         steps = []
         for index in sorted(set(range(round(15 * seconds))) - set(dropped)):
