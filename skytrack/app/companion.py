@@ -18,6 +18,7 @@ from skytrack.messages.flight import (
     Finding,
     Inputs,
     ModeReport,
+    Order,
     Preflight,
     Telemetry,
 )
@@ -154,6 +155,11 @@ class TelloCompanion(BaseCompanion):
     def receive(self, now_s: float, data: bytes) -> bool:
         self.link.receive(now_s, data)
         return True
+
+    def step(self, now_s: float, scene: Scene | None, orders: Sequence[Event] = ()) -> Output:
+        if Order("stop") in orders:
+            self.link.cockpit.submit("stop")
+        return super().step(now_s, scene, orders)
 
     def _camera_at(self, time_s: float, lens: Lens) -> Pose | None:
         body = self.link.aircraft.pose_at(time_s)

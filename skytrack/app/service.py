@@ -142,9 +142,11 @@ class Service:
         if self.camera:
             status = self.camera.status()
             yield from preflight.camera_findings(status.rate_hz, status.delay_s, status.problem)
-        eyes = self.eyes
-        finds_people = "person" in eyes.detector.labels
-        yield from preflight.model_findings(eyes.known_picture, eyes.problem, finds_people)
+            if self.camera.is_recording:
+                yield preflight.recording_finding(self.companion.link.is_simulated)
+        runner = self.eyes.runner
+        yield preflight.detector_finding(self.eyes.known_picture, runner.problem)
+        yield preflight.people_finding(self.settings.limits, "person" in runner.detector.labels)
         folder = self.settings.recorder.folder
         existing = next(each for each in (folder, *folder.parents) if each.exists())
         yield preflight.disk_finding(shutil.disk_usage(existing).free / 1e9, str(folder))

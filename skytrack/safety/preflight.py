@@ -6,7 +6,7 @@ from typing import Literal
 from skytrack.messages.flight import AutopilotFacts, Finding, Telemetry
 from skytrack.safety.parameters import requirements
 from skytrack.settings import Settings
-from skytrack.settings.flight import parse_address
+from skytrack.settings.flight import SAFE_FLOOR_M, LimitSettings, parse_address
 
 OLDEST = {"px4": (1, 15, 0), "ardupilot": (4, 3, 0)}
 NAMES = {"px4": "PX4", "ardupilot": "ArduCopter"}
@@ -137,9 +137,24 @@ def gimbal_finding(reporting: bool) -> Finding:
     return judged("gimbal", reporting, detail, "Check gimbal.kind, gimbal.url and the wiring.")
 
 
-def model_findings(known_picture: Finding, problem: str, finds_people: bool) -> Iterator[Finding]:
+def detector_finding(known_picture: Finding, problem: str) -> Finding:
     remedy = "Check the detector's settings and its runtime."
-    yield Finding("detector", "blocks", problem, remedy) if problem else known_picture
-    detail = "detected and kept clear of" if finds_people else "not detected, so not avoided"
-    remedy = "Run `skytrack models pull`, or give --models DIR."
-    yield judged("bystanders", finds_people, detail, remedy, "warning")
+    return Finding("detector", "blocks", problem, remedy) if problem else known_picture
+
+
+def people_finding(limits: LimitSettings, finds_people: bool) -> Finding:
+    floor = f"a floor of {limits.floor_m:g} m"
+    if limits.floor_m >= SAFE_FLOOR_M:
+        return Finding("bystanders", "ok", f"{floor} keeps 5 m from anyone standing, seen or not")
+    raise_it = f"Raise limits.floor_m to {SAFE_FLOOR_M:g}"
+    if finds_people:
+        detail = f"with {floor}, 5 m is kept only from people whom the camera has seen"
+        return Finding("bystanders", "warning", detail, f"{raise_it}, or keep people away.")
+    detail = f"with {floor} and no person detector, nothing keeps 5 m from people"
+    return Finding("bystanders", "blocks", detail, f"{raise_it}, or run `skytrack models pull`.")
+
+
+def recording_finding(simulated: bool) -> Finding:
+    """For a video file in place of a camera."""
+    detail = "a video file, " + ("on a simulated aircraft" if simulated else "on a real aircraft")
+    return judged("camera source", simulated, detail, "Set camera.source to the aircraft's camera.")

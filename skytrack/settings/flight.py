@@ -13,6 +13,8 @@ LawName = Literal["pursuit", "ppn", "tpn", "apn", "ogl", "image_pid", "own"]
 
 DISTANCE_M = (4.0, 200.0)
 HEIGHT_M = (-100.0, 100.0)
+# This keeps 5 m from the middle of a person 2.1 m tall, also one who stands up a slope of 15°.
+SAFE_FLOOR_M = 6.3
 
 
 class Address(NamedTuple):

@@ -65,13 +65,13 @@ class Desk:
         if viewer is self.operator:
             self.operator = None
             if self._settings.on_link_loss == "stop":
-                self.stop()
+                self.stop(automatic=True)
                 self._board.tell(now_s, Notice("stopped: the operator's link dropped", urgent=True))
 
-    def stop(self) -> None:
+    def stop(self, automatic: bool = False) -> None:
         # Counted here too: a `go` may arrive before the control loop has seen this stop.
         self._board.count_stop()
-        self._submit(Order("stop"))
+        self._submit(Order("stop", automatic))
 
 
 def _selection(request: Select) -> Selection:

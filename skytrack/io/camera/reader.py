@@ -15,7 +15,7 @@ from av.container import InputContainer
 
 from skytrack.geometry import Image
 from skytrack.io.camera.freshness import LagMeter, picture_fault
-from skytrack.io.camera.sources import source_for
+from skytrack.io.camera.sources import File, source_for
 from skytrack.io.video import upright_bgr
 from skytrack.messages.vision import Frame
 from skytrack.settings.camera import CameraSettings
@@ -63,6 +63,7 @@ class Camera:
         on_shot: Callable[[Shot], None] = lambda _: None,
     ) -> None:
         self._source = source_for(settings)
+        self.is_recording = isinstance(self._source, File)
         self._delay_s = settings.delay_s
         self._on_frame, self._on_shot = on_frame, on_shot
         self._closing = threading.Event()

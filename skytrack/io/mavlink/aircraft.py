@@ -12,6 +12,7 @@ JUMP_M = 0.5  # more than this off the integrated velocity, in one sample, is a 
 JUMP_RAD = math.radians(10)
 STATUS_STALE_S = 3.0
 POSE_REACH_S = 0.07
+BEHIND_IN_A_ROW = 3  # stamps that go back, before we believe that the clock did
 # The same bits in PX4's ESTIMATOR_STATUS and ArduPilot's EKF_STATUS_REPORT.
 NAVIGABLE = mav.ESTIMATOR_VELOCITY_HORIZ | mav.ESTIMATOR_VELOCITY_VERT | mav.ESTIMATOR_POS_HORIZ_REL
 
@@ -29,7 +30,8 @@ class Aircraft:
         self._attitude: Message = None
         self._rotation: Quaternion = (1.0, 0.0, 0.0, 0.0)
         self._home: Message = None
-        self._shift_m = ZERO
+        self._shift_m = self._home_ned_m = ZERO
+        self._stamps_behind = {"ATTITUDE": 0, "LOCAL_POSITION_NED": 0}
         self._resets = 0
         self._reset_counter: int | None = None
         self._channels_us: tuple[int, ...] = ()
@@ -37,11 +39,10 @@ class Aircraft:
         self._good_at_s = {"estimate": -math.inf, "rc": -math.inf, "flying": -math.inf}
         self._ranges: dict[int, tuple[float, float]] = {}
 
-    def rebooted(self, message: Message) -> bool:
-        """Whether this message's clock has started again."""
-        last = self._attitude
-        is_attitude = message.get_type() == "ATTITUDE"
-        return bool(is_attitude and last and message.time_boot_ms < last.time_boot_ms - 1000)
+    @property
+    def rebooted(self) -> bool:
+        """Whether its clock has started again, or we had it wrong from the first message on."""
+        return max(self._stamps_behind.values()) >= BEHIND_IN_A_ROW
 
     def hear(self, now_s: float, message: Message) -> None:
         match message.get_type():
@@ -68,7 +69,7 @@ class Aircraft:
             case "RC_CHANNELS":
                 self._channels_us = channels_us(message)
             case "HOME_POSITION" if _finite(message.x, message.y, message.z):
-                self._home = message
+                self._home, self._home_ned_m = message, self._continuous(message)
             case "DISTANCE_SENSOR":
                 # A signal quality of 0 means unknown, and 1 means invalid.
                 in_range = message.min_distance < message.current_distance < message.max_distance
@@ -78,9 +79,18 @@ class Aircraft:
     def _judge(self, name: str, now_s: float, good: bool) -> None:
         self._good_at_s[name] = now_s if good else -math.inf
 
+    def _step_s(self, now_s: float, new: Message, last: Message) -> float:
+        """The time since the `last` message of its kind. Zero for a stamp that cannot be right."""
+        if not self.clock.believes(new.time_boot_ms / 1000, now_s):
+            return 0.0
+        step_s: float = (new.time_boot_ms - last.time_boot_ms) / 1000 if last else math.inf
+        kind = new.get_type()
+        self._stamps_behind[kind] = self._stamps_behind[kind] + 1 if step_s < -STALE_S else 0
+        return step_s
+
     def _hear_attitude(self, now_s: float, new: Message) -> None:
         last = self._attitude
-        step_s = (new.time_boot_ms - last.time_boot_ms) / 1000 if last else math.inf
+        step_s = self._step_s(now_s, new, last)
         if step_s <= 0 or not _finite(new.roll, new.pitch, new.yaw, new.yawspeed):
             return
         if step_s < 0.1:
@@ -91,7 +101,7 @@ class Aircraft:
 
     def _hear_position(self, now_s: float, new: Message) -> None:
         last = self._position
-        step_s = (new.time_boot_ms - last.time_boot_ms) / 1000 if last else math.inf
+        step_s = self._step_s(now_s, new, last)
         if step_s <= 0 or not _finite(new.x, new.y, new.z, new.vx, new.vy, new.vz):
             return
         if step_s < STALE_S:
@@ -140,7 +150,7 @@ class Aircraft:
             velocity_ned_mps=(position.vx, position.vy, position.vz),
             attitude=self._rotation,
             yaw_rate_radps=attitude.yawspeed,
-            home_ned_m=self._continuous(home) if home else ZERO,
+            home_ned_m=self._home_ned_m,
             position_valid=good["estimate"] and home is not None,
             flying=good["flying"] and self.armed,
             rc_live=good["rc"],

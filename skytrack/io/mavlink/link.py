@@ -45,6 +45,8 @@ THINNED_HZ = {
 }
 MULTICOPTERS = (2, 13, 14, 15, 29, 35, 43)  # MAV_TYPE: 4, 6, 8, 3, 12, 10 and any number of rotors
 SILENT_S = 2.0
+PX4_SITL_UID = 0x4954414C44494E4F  # of system 1; PX4 adds one for each later system id
+ARDUPILOT_SITL_PARAMETER = "SIM_SPEEDUP"
 PREFIX = "ST "  # marks our lines among the autopilot's
 
 
@@ -70,6 +72,7 @@ class Link:
         self._is_multicopter = True
         self._version: tuple[int, int, int] | None = None
         self._mode_reported = False
+        self._uid = 0
         self._requests: deque[tuple[float, ...]] = deque()
         self._syncs_ns: deque[int] = deque(maxlen=8)
 
@@ -90,7 +93,7 @@ class Link:
 
     def _hear(self, now_s: float, message: Message) -> None:
         silent = now_s - self._heard_s > SILENT_S
-        if self.aircraft.rebooted(message):
+        if self.aircraft.rebooted:
             self._forget()
         elif silent:
             self.pacer.hasten("streams")
@@ -107,7 +110,7 @@ class Link:
                 self.aircraft.braking_mps2 = self._flavour.braking_mps2(self.parameters.values)
             case "AUTOPILOT_VERSION":
                 major, minor, patch, _ = message.flight_sw_version.to_bytes(4, "big")
-                self._version = major, minor, patch
+                self._version, self._uid = (major, minor, patch), message.uid
         report = self._flavour.hear(now_s, message) if self._flavour else None
         # A mode has no time stamp. One that waited in a buffer comes among old positions.
         if report and now_s - self.aircraft.time_s < STALE_S:
@@ -117,10 +120,17 @@ class Link:
     def _meet(self, heartbeat: Message) -> None:
         self._flavour = FLAVOURS[heartbeat.autopilot](self._settings)
         kind = self._flavour.kind
-        names = self._parameter_names.get(kind, ())
+        names = [*self._parameter_names.get(kind, ())]
+        names += [ARDUPILOT_SITL_PARAMETER] if kind == "ardupilot" else []
         self.parameters = Parameters(self.wire, self._settings.system_id, names, kind == "px4")
         self._is_multicopter = heartbeat.type in MULTICOPTERS
         self.pacer.hasten("streams")
+
+    @property
+    def is_simulated(self) -> bool:
+        read = self.parameters.values if self.parameters else {}
+        px4_sitl = self._uid == PX4_SITL_UID + self._settings.system_id - 1
+        return px4_sitl or ARDUPILOT_SITL_PARAMETER in read
 
     def take_reports(self) -> list[ModeReport]:
         reports, self._reports = self._reports, []

@@ -24,7 +24,7 @@ class Sticks(NamedTuple):
 
 
 # `present` only says that the pilot is still there.
-Piloting = Sticks | Literal["take_off", "land", "engage", "take_over", "present"]
+Piloting = Sticks | Literal["take_off", "land", "engage", "take_over", "present", "stop"]
 
 
 class Mode(StrEnum):
@@ -43,6 +43,9 @@ class Cockpit:
         self.piloted = False
         self.reports: list[ModeReport] = []
         self.notices: list[Notice] = []
+        self.cancels_landing = False  # until the link has told the Tello
+        self._failsafe = False  # began this landing, or would have
+        self._stopped = False  # the sticks count for nothing until they have been let go
         self._asked: deque[Piloting] = deque()
         self._heard_s = self._sticks_s = self._chosen_s = -math.inf
 
@@ -52,8 +55,14 @@ class Cockpit:
     def step(self, now_s: float, flying: bool | None) -> None:
         """`flying` is None while the Tello is not heard."""
         while self._asked:
+            command = self._asked.popleft()
+            if (
+                command == "stop"
+            ):  # anyone may press it, so it does not show that the pilot is there
+                self._stop()
+                continue
             self._heard_s = now_s
-            self._obey(now_s, self._asked.popleft(), flying)
+            self._obey(now_s, command, flying)
         silent_s, was_piloted = now_s - self._heard_s, self.piloted
         self.piloted = silent_s < STOP_AFTER_S
         if was_piloted and not self.piloted and flying:
@@ -67,6 +76,8 @@ class Cockpit:
             self.leave(Mode.TAKE_OFF)
         if flying and silent_s > LAND_AFTER_S:
             self._choose(now_s, Mode.LAND)
+            self._failsafe = True
+        self._failsafe &= self.mode is Mode.LAND
 
     def leave(self, mode: Mode) -> None:
         """Gives the sticks back, if that mode is on."""
@@ -81,8 +92,10 @@ class Cockpit:
     def _obey(self, now_s: float, command: Piloting, flying: bool | None) -> None:
         match command:
             case Sticks():
-                self.sticks, self._sticks_s = command, now_s
-                if any(command):
+                self._stopped &= any(command)
+                self.sticks, self._sticks_s = Sticks() if self._stopped else command, now_s
+                if any(self.sticks):
+                    self.cancels_landing |= self.mode is Mode.LAND
                     self._choose(now_s, Mode.MANUAL)
             case "take_off" if flying is False and self.mode is Mode.MANUAL:
                 self._choose(now_s, Mode.TAKE_OFF)
@@ -96,6 +109,13 @@ class Cockpit:
                 self._tell("not engaged: it is taking off or landing")
             case "take_over":
                 self.leave(Mode.FOLLOW)
+
+    def _stop(self) -> None:
+        """The operator's Stop ends a held stick, and a landing that is not a failsafe's."""
+        self.sticks, self._stopped = Sticks(), any(self.sticks) or self._stopped
+        if self.mode is Mode.LAND and not self._failsafe:
+            self.cancels_landing = True
+            self.leave(Mode.LAND)
 
     def _choose(self, now_s: float, mode: Mode) -> None:
         if mode is not self.mode:

@@ -3,6 +3,7 @@
 import cmath
 import math
 from collections.abc import Iterator
+from ipaddress import IPv4Address
 
 from skytrack.geometry import along, capped, clamp, level, to_euler, unit
 from skytrack.io.tello.aircraft import Aircraft, parse_state
@@ -19,12 +20,13 @@ from skytrack.messages.flight import (
 from skytrack.pacing import Pacer
 from skytrack.safety.preflight import judged
 from skytrack.safety.rules import ENGAGED
-from skytrack.settings.tello import FULL_STICK_MPS
+from skytrack.settings.tello import FULL_STICK_MPS, split_url
 
 FULL_CLIMB_MPS = 1.0
 FULL_TURN_RADPS = math.radians(58)
 LAG_S = 0.5  # most of the time constant of its speed; a setpoint's acceleration makes up for it
 STICKS_EVERY_S = 0.035
+CANCEL_S = 0.25
 # Over water, or in dim light, its optical flow fails, and it drifts while it reports no motion.
 UNMOVED_M = 3.0  # asked for, with none of it reported
 CREEP_MPS = 0.3
@@ -35,10 +37,11 @@ LEAST_BATTERY_PERCENT = 20
 class TelloLink:
     def __init__(self, url: str) -> None:
         self.aircraft, self.cockpit = Aircraft(), Cockpit()
+        self.is_simulated = IPv4Address(split_url(url)[0]).is_loopback
         self._url, self._pacer = url, Pacer()
         self._took_off = False
         self._unmoved_m = 0.0
-        self._sent_s = -math.inf
+        self._sent_s = self._cancelled_s = -math.inf
 
     def receive(self, now_s: float, data: bytes) -> None:
         """A state line, or the reply to a command. A reply does not say to which."""
@@ -72,6 +75,12 @@ class TelloLink:
         if cockpit.mode is Mode.TAKE_OFF:
             # Only once: a take-off that is tried again later is one that nobody expects.
             return b"" if took_off else b"takeoff"
+        if cockpit.cancels_landing:
+            cockpit.cancels_landing, self._cancelled_s = False, now_s
+        # Sent several times, since a datagram can be lost.
+        cancelling = cockpit.mode is not Mode.LAND and now_s - self._cancelled_s < CANCEL_S
+        if cancelling and due("stop", now_s, 0.1):
+            return b"stop"
         if cockpit.mode is Mode.LAND and due("land", now_s, 1.0):
             return b"land"
         if flying is None and due("command", now_s, 1.0):
