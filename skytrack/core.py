@@ -3,10 +3,10 @@
 import math
 from dataclasses import replace
 
-from skytrack.geometry import along, clamp, level, ned, unit
+from skytrack.geometry import clamp, level, ned
+from skytrack.guidance.giving_way import GivingWay, is_approached
+from skytrack.guidance.placing import highest_down_m
 from skytrack.guidance.planner import Moment, Planner, aim_at
-from skytrack.guidance.subject import Motion, Subject
-from skytrack.guidance.world import World
 from skytrack.messages.flight import (
     FRESH_S,
     STALE_S,
@@ -20,17 +20,15 @@ from skytrack.messages.flight import (
     Telemetry,
 )
 from skytrack.messages.vision import Scene
-from skytrack.safety import gate
+from skytrack.safety import clearances, gate
 from skytrack.safety.alerts import Alerts
 from skytrack.safety.rules import ENGAGED
-from skytrack.safety.separation import least_radius_m
 from skytrack.safety.supervisor import Outlook, Supervisor
 from skytrack.settings import Settings
 from skytrack.settings.flight import DISTANCE_M, HEIGHT_M
 from skytrack.subjects import SELF_PICKED
-
-BAND_MARGIN_M = 0.7  # a station keeps this far inside floor and ceiling
-PACE_MEMORY_S = 1.0
+from skytrack.world.subject import Motion, Subject
+from skytrack.world.surroundings import World
 
 
 class Follower:
@@ -40,9 +38,9 @@ class Follower:
         self._supervisor = Supervisor(settings.lost)
         self._alerts = Alerts(settings.limits)
         self._planner: Planner | None = None
+        self._giving_way = GivingWay(settings.limits.speed_mps)
         self._last = Setpoint()
         self._stepped_s = -math.inf
-        self._pace_mps = 0.0
 
     def step(self, now_s: float, inputs: Inputs) -> Decision:
         step_s, self._stepped_s = clamp(now_s - self._stepped_s, 1e-4, 0.1), now_s
@@ -52,6 +50,8 @@ class Follower:
         for event in inputs.events:
             if isinstance(event, Adjust):
                 self._adjust(event)
+        if aircraft:
+            world.locate(aircraft)
         if inputs.scene:
             self._see(now_s, inputs.scene, aircraft)
         was_engaged = supervisor.state in ENGAGED
@@ -121,52 +121,44 @@ class Follower:
         self, now_s: float, step_s: float, aircraft: Telemetry, motion: Motion | None
     ) -> tuple[Setpoint, tuple[str, ...]]:
         limits, world = self._settings.limits, self._world
-        taking_over = self._planner is None
         if self._planner is None:
-            self._planner = Planner(self._settings)
+            self._planner, self._giving_way = Planner(self._settings), GivingWay(limits.speed_mps)
             self._last = Setpoint(ned(level(aircraft.velocity_ned_mps), 0.0))
-        flying = self._supervisor.state in ENGAGED and not taking_over
-        ground_down_m = world.ground_down_m(now_s, step_s, aircraft, motion, flying)
-        top_down_m = aircraft.home_ned_m[2] - limits.ceiling_m + BAND_MARGIN_M
-        band_down_m = top_down_m, max(ground_down_m - limits.floor_m - BAND_MARGIN_M, top_down_m)
-        wish = self._wish(
-            now_s, self._planner, Moment(step_s, aircraft, self._last, band_down_m), motion
+        planner, moment = self._planner, Moment(now_s, step_s, aircraft, self._last, world.ground)
+        desired = self._desired(planner, moment, motion)
+        causes, threats = planner.causes, list(clearances.threats(now_s, world, aircraft, motion))
+        if self._supervisor.state is State.HOLDING:
+            causes += ("approached",) if is_approached(aircraft, threats) else ()
+        else:
+            top_down_m = highest_down_m(aircraft, limits)
+            move = self._giving_way.step(now_s, desired, aircraft, threats, world.trail, top_down_m)
+            causes += (self._giving_way.doing,) if self._giving_way.doing else ()
+            if move:
+                desired = move
+                planner.weigh_anchor()
+        hazards = list(clearances.hazards(now_s, world, aircraft, motion, limits))
+        anchor = planner.anchor_ned_m(aircraft)
+        situation = gate.Situation(
+            now_s, step_s, aircraft, hazards, world.ground, self._last, anchor
         )
-        # At the level `watch` the aircraft leaves its place only for what is really too near.
-        hazards = world.hazards(now_s, aircraft, motion, doubtful=self._follow.level != "watch")
-        situation = gate.Situation(now_s, step_s, aircraft, hazards, ground_down_m, self._last)
-        self._last, cuts = gate.admit(wish, situation, limits)
-        return self._last, cuts
+        self._last, cuts = gate.admit(desired, situation, limits)
+        return self._last, tuple(dict.fromkeys(causes + cuts))
 
-    def _wish(
-        self, now_s: float, planner: Planner, moment: Moment, motion: Motion | None
-    ) -> Setpoint:
-        state, subject = self._supervisor.state, self._world.subject
-        if state is State.SEARCHING:
-            searched_s = now_s - self._supervisor.lost_at_s - self._settings.lost.coast_s
+    def _desired(self, planner: Planner, moment: Moment, motion: Motion | None) -> Setpoint:
+        world, supervisor, now_s = self._world, self._supervisor, moment.now_s
+        if supervisor.state is State.SEARCHING:
+            if world.prospect and not world.subject and now_s - world.prospect[0] < STALE_S:
+                may_rise = self._follow.level == "follow"
+                if checking := planner.check(moment, world.prospect[1], may_rise):
+                    return checking
+            searched_s = now_s - supervisor.lost_at_s - self._settings.lost.coast_s
             return planner.search(moment, motion, searched_s)
-        if state is State.HOLDING or not (subject and motion):
-            in_view = now_s - self._world.sighted_s <= FRESH_S
-            return planner.hold(
-                moment, motion if in_view and not self._supervisor.awaits_go else None
-            )
+        if supervisor.state is State.HOLDING or not (world.subject and motion):
+            faces = now_s - world.sighted_s <= FRESH_S and not supervisor.awaits_go
+            return planner.hold(moment, motion if faces else None)
         if self._follow.level == "watch":
             return planner.hold(moment, motion)
-        # The station lies far enough off for the gate to let the aircraft keep pace.
-        away = unit(level(motion.position_ned_m) - level(moment.aircraft.position_ned_m))
-        pace_mps = clamp(
-            along(level(motion.velocity_ned_mps), away), 0.0, self._settings.limits.speed_mps
-        )
-        self._pace_mps += (pace_mps - self._pace_mps) * moment.step_s / PACE_MEMORY_S
-        height_m = planner.height_m(moment, motion, self._follow)
-        least_m = least_radius_m(
-            self._pace_mps,
-            height_m,
-            subject.size.least_share,
-            subject.separation_m,
-            moment.aircraft.braking_mps2,
-        )
-        return planner.follow(moment, subject, motion, self._follow, least_m)
+        return planner.follow(moment, world.subject, motion, self._follow)
 
 
 def _usable(now_s: float, aircraft: Telemetry | None) -> Telemetry | None:

@@ -29,7 +29,6 @@ class SimulatedAircraft:
         if isinstance(autopilot, ArduCopter):
             autopilot.enable_channel = settings.link.enable_channel
         autopilot.parameters = kind.prepared(settings.limits)
-        autopilot.reporter.rangefinder_down = scenario.rangefinder == "down"
         autopilot.armed, autopilot.takeoff_up_m = True, up_m
         autopilot.select("takeoff")
         self.pilot = Pilot(world, judge)
@@ -69,6 +68,8 @@ class SimulatedAircraft:
         )
         world.record_camera(autopilot.now_s, position, rotation)
         self._judge.watch(autopilot.now_s, position, rotation, autopilot.mode == "offboard")
+        if world.scenario.rangefinder == "down":
+            autopilot.reporter.down_m = world.ground_range_m(position, to_matrix(attitude)[:, 2])
         if world.scenario.rangefinder == "beam":
             autopilot.reporter.beam_m = world.beam_m(now_s, position, to_matrix(rotation)[:, 0])
         return self._through_link(now_s, step_s, autopilot.wire.take())

@@ -156,7 +156,14 @@ def _orders(random: Random, aerial: bool) -> list[Document]:
     w, h = random.uniform(20, 400), random.uniform(40, 500)
     wild = {"box": (random.uniform(0, 1280 - w), random.uniform(0, 720 - h), w, h)}
     stop, select = {"order": "stop"}, {"select": True}
-    script = random.choice(([], [stop], [select], [stop, select, stop], [stop, wild, select]))
+    scripts: list[list[Document]] = [
+        [],
+        [stop],
+        [select],
+        [stop, select, stop],
+        [stop, wild, select],
+    ]
+    script = random.choice(scripts)
     changes = [{"at_s": at_s + 2 * number, **each} for number, each in enumerate(script)]
     return [*changes, {"at_s": at_s + random.uniform(6, 11), "order": "go"}] if script else []
 

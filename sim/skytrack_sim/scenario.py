@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from skytrack.errors import UserError
+from skytrack.guidance.placing import advised_tilt_deg
 from skytrack.messages.flight import StationName
 from skytrack.settings import Settings, load_settings
 from skytrack.settings.documents import read_yaml, validated
@@ -185,7 +186,7 @@ def settings_for(
     kind = KINDS[settings.subject.label]
     chosen: dict[str, Any] = {}
     if "tilt_deg" not in settings.camera.model_fields_set:
-        chosen["camera.tilt_deg"] = 0 if kind.aerial else 28
+        chosen["camera.tilt_deg"] = 0 if kind.aerial else advised_tilt_deg(settings)
     if scenario.measured and settings.subject.size_m is None:
         chosen["subject.size_m"] = scenario.subject.size_m or kind.size_m
         if "size_tolerance" not in settings.subject.model_fields_set:

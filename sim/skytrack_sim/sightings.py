@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from skytrack.geometry import Box, Pose, level, ned
-from skytrack.messages.vision import REFUSED, Candidate, Lock, Scene, Selection
+from skytrack.messages.vision import REFUSED, Candidate, Lock, Scene, Selection, Source
 from skytrack.subjects import KINDS, SELF_PICKED, Label
 from skytrack.vision.crops import share_inside
 from skytrack_sim import vision_errors as errors
@@ -107,7 +107,7 @@ class ModelledVision:
         if world.has_fault("crouch", exposed_s):
             box = Box(box.x, box.y + 0.4 * box.h, box.w, 0.6 * box.h)
         detected = world.has_weights or KINDS[label].aerial
-        source = "detector" if detected and not shrinking else "tracker"
+        source: Source = "detector" if detected and not shrinking else "tracker"
         return Lock(self._noisy(box, view.camera), source, 0.9, label if detected else None)
 
     def _merged(self, box: Box, neighbour: Box | None) -> Box:

@@ -170,7 +170,10 @@ class World:
         ahead_m = float(offset @ direction)
         if norm(offset - direction * ahead_m) < self.subject.size_m / 5 and ahead_m > 0:
             return ahead_m
-        # Taken as the plane that lies under the aircraft.
+        return self.ground_range_m(origin, direction)
+
+    def ground_range_m(self, origin: Vec3, direction: Array) -> float:
+        """To the plane that touches the ground under `origin`."""
         drop = direction[2] + along(level(vec3(direction)), self.terrain.rise(level(origin)))
         return self.above_ground_m(origin) / float(drop) if drop > 0 else math.inf
 

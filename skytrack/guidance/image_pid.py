@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from skytrack.geometry import ned, to_euler
 from skytrack.guidance.pid import Pid
-from skytrack.guidance.subject import Subject
 from skytrack.messages.flight import Setpoint, Telemetry
 from skytrack.settings.flight import ImageGainSettings
+from skytrack.world.subject import Subject
 
 
 @dataclass(slots=True)

@@ -5,9 +5,9 @@ import math
 from dataclasses import dataclass
 
 from skytrack.geometry import along, clamp, level, wrap_rad
-from skytrack.guidance.subject import WALKING_MPS, Motion
 from skytrack.messages.flight import Telemetry
 from skytrack.settings.flight import FollowSettings
+from skytrack.world.subject import WALKING_MPS, Motion
 
 FROM_COURSE_RAD = {"behind": math.pi, "left": -math.pi / 2, "right": math.pi / 2, "ahead": 0.0}
 GLIDE_MPS, GLIDE_MPS2, GLIDE_S = 3.0, 1.5, 0.6

@@ -8,9 +8,9 @@ from skytrack.geometry import GRAVITY_MPS2, along, capped, clamp, level, ned, to
 from skytrack.guidance.laws import LAWS, Approach
 from skytrack.guidance.pid import Pid
 from skytrack.guidance.stations import Station
-from skytrack.guidance.subject import Motion
 from skytrack.messages.flight import Setpoint, Telemetry
 from skytrack.settings import Settings
+from skytrack.world.subject import Motion
 
 FRAME_MARGIN_RAD = math.radians(2)
 LEAST_PUSH_MPS2 = 0.7  # framing may slow a change of speed, but never forbid it
@@ -22,7 +22,7 @@ YAW_GAIN = 0.94  # of the rate that the autopilot is asked for
 
 class Steering:
     def __init__(self, settings: Settings) -> None:
-        self.is_starved = False  # the steady lean leaves framing no room for a forward push
+        self.hindrances: tuple[str, ...] = ()  # what kept the last move from being quicker
         self._settings = settings
         if settings.follow.law == "own" and "own" not in LAWS:
             raise UserError("follow.law=own needs skytrack.api.add_law: see docs/api.md")
@@ -54,6 +54,7 @@ class Steering:
         push = capped(push, limits.acceleration_mps2 * 0.99)
         before = level(last.acceleration_ned_mps2)
         slip = own - level(aircraft.velocity_ned_mps)
+        self.hindrances = ("speed",) if abs(own) > 0.95 * limits.speed_mps else ()
         push = self._framed(push, before, slip * SLIP_GAIN, step_s, aircraft, pitch_room_rad)
         # Eases into the speed limit, which the gate would otherwise enforce with a jolt.
         push = (capped(own + push * 0.4, limits.speed_mps * 0.98) - own) / 0.4
@@ -83,7 +84,8 @@ class Steering:
         low, high = (GRAVITY_MPS2 * math.tan(clamp(a, -1.2, 1.2)) - used for a in room_rad)
         ahead = along(push, forward)
         allowed = clamp(ahead, min(low, -LEAST_PUSH_MPS2), max(high, LEAST_PUSH_MPS2))
-        self.is_starved = ahead > allowed and high < 2 * LEAST_PUSH_MPS2
+        if ahead > allowed and high < 2 * LEAST_PUSH_MPS2:
+            self.hindrances += ("lean",)  # the steady lean leaves no room for a forward push
         return push + forward * (allowed - ahead)
 
     def face(self, step_s: float, aircraft: Telemetry, target: Motion) -> float:

@@ -150,6 +150,17 @@ class Hazard:
     likely_ned_m: Vec3
     separation_m: float
     velocity_ned_mps: Vec3 = ZERO
+    name: str = "separation"  # of the limit that it sets
+
+
+@dataclass(frozen=True, slots=True)
+class Threat:
+    """Someone whose place and motion are firmly known, and who may have to be given way to."""
+
+    name: Literal["subject", "bystander"]
+    position_ned_m: Vec3
+    velocity_ned_mps: Vec3
+    separation_m: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,6 +183,6 @@ class Decision:
     distance_m: float = 0.0
     awaits_go: bool = False
     planned: Setpoint | None = None  # past the gate; at the level `shadow` it is not sent
-    cuts: tuple[str, ...] = ()  # the limits by which the gate changed the setpoint
+    cuts: tuple[str, ...] = ()  # the limits and the moves that shaped the setpoint
     subject: SubjectState | None = None
     station_ned_m: Vec3 | None = None

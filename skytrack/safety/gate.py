@@ -1,24 +1,27 @@
 """The last check on every setpoint.
 
-Later steps outrank earlier ones: smoothness, then separation, then speed, floor, ceiling and fence.
+Every bound allows standing still. So all can be met at once, and no doubt about a range or about
+the ground can make the aircraft move: the gate only takes speed away.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from skytrack.geometry import along, capped, clamp, level, ned, unit
+from skytrack.geometry import Vec3, along, capped, clamp, level, ned, unit
 from skytrack.messages.flight import STALE_S, Hazard, Setpoint, Telemetry
-from skytrack.safety.separation import REACTION_S, Bound, bounds, stopping_distance_m
+from skytrack.safety import separation
+from skytrack.safety.bounds import SLACK_MPS, Bound, nearest_allowed
+from skytrack.safety.stopping import REACTION_S, VERTICAL_DELAY_S, stopping_distance_m
 from skytrack.settings.flight import LimitSettings
+from skytrack.world.ground import Ground
 
 CLIMB_MPS, SINK_MPS = 2.5, 1.2
 YAW_RADPS = math.radians(90)
-BACK_MPS = 0.5  # towards the inside of a limit
-HEIGHT_MARGIN_M = 0.4
-VERTICAL_LAG_S = 0.4
-FENCE_MARGIN_M = 2.0
+BACK_MPS = 0.5  # towards the inside of the fence or the ceiling
+FLOOR_MARGIN_M, CEILING_MARGIN_M, FENCE_MARGIN_M = 0.25, 0.4, 2.0
 LARGEST = 1e6  # no real input is larger, in any unit, and the squares of smaller ones are safe
+UP, DOWN = (0.0, 0.0, -1.0), (0.0, 0.0, 1.0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,91 +30,132 @@ class Situation:
     step_s: float
     aircraft: Telemetry
     hazards: Sequence[Hazard]
-    ground_down_m: float
+    ground: Ground
     last: Setpoint
-
-
-@dataclass(frozen=True, slots=True)
-class Room:
-    """The velocities that floor, ceiling and fence allow."""
-
-    least_sink_mps: float
-    most_sink_mps: float
-    outward: complex
-    most_outward_mps: float
-    outside: bool
-    can_climb: bool
+    anchor_ned_m: Vec3 | None = None  # in a hold: where it came to rest, and may always go back to
 
 
 def admit(
-    wish: Setpoint, situation: Situation, limits: LimitSettings
+    desired: Setpoint, situation: Situation, limits: LimitSettings
 ) -> tuple[Setpoint, tuple[str, ...]]:
     """The setpoint that may be sent, and the names of the limits that changed it."""
-    if not _is_sound(wish, situation):
+    if not _is_sound(desired, situation):
         return Setpoint(), ("bad input",)
-    room = _room(situation, limits)
-    cuts: list[str] = []
-    barred: list[complex] = []  # the level directions in which a limit took speed away
-    velocity, sink = level(wish.velocity_ned_mps), wish.velocity_ned_mps[2]
+    aircraft, edges = situation.aircraft, list(_edges(situation.aircraft, limits))
+    velocity, active = _tamed(desired.velocity_ned_mps, situation, edges, limits)
 
-    def take(name: str, new_velocity: complex, new_sink: float) -> None:
-        nonlocal velocity, sink
-        if abs(new_velocity - velocity) > 1e-6:
-            cuts.extend({name} - {*cuts})
-            barred.append(unit(velocity - new_velocity))
-        velocity, sink = new_velocity, new_sink
+    headings = unit(level(velocity)), unit(level(aircraft.velocity_ned_mps))
+    bounds = [
+        *edges,
+        _floor(situation, limits),
+        Bound("", UP, CLIMB_MPS),
+        Bound("", DOWN, SINK_MPS),
+    ]
+    bounds += (_ground_ahead(heading, situation, limits) for heading in headings if heading)
+    for hazard in situation.hazards:
+        bounds += separation.bounds(hazard, aircraft)
+    velocity, held_by = nearest_allowed(velocity, [_eased(each, situation) for each in bounds])
+    active += held_by
+    if held_by and (speed_mps := abs(level(velocity))) > SLACK_MPS:
+        # It may have been turned aside, towards other ground.
+        ground = _eased(_ground_ahead(unit(level(velocity)), situation, limits), situation)
+        if speed_mps > ground.most_mps + SLACK_MPS:
+            velocity = _scaled(velocity, ground.most_mps / speed_mps)
+            active.append(ground)
 
-    last, most_change = situation.last.velocity_ned_mps, limits.acceleration_mps2 * situation.step_s
-    take(
-        "acceleration",
-        level(last) + capped(velocity - level(last), most_change),
-        clamp(sink, last[2] - most_change, last[2] + most_change),
-    )
-    if room.outside:
-        take("outside", 0j, 0.0)
-    take("speed", capped(velocity, limits.speed_mps), sink)
-    for bound in _separation(situation, limits, room):
-        excess = along(velocity, bound.level) + sink * bound.down - bound.most_mps
-        if excess > 0:
-            cuts.extend({bound.name} - {*cuts})
-            take(bound.name, velocity - bound.level * excess, sink - bound.down * excess)
-
-    allowed_sink = clamp(sink, room.least_sink_mps, room.most_sink_mps)
-    if allowed_sink < sink and room.most_sink_mps <= 0:
-        cuts.append("floor")
-    if allowed_sink > sink and room.least_sink_mps >= 0:
-        cuts.append("ceiling")
-    level_mps = math.sqrt(limits.speed_mps**2 - allowed_sink**2)
-    take("speed", capped(velocity, level_mps), allowed_sink)
-    outward_mps, around_mps = along(velocity, room.outward), along(velocity, room.outward * 1j)
-    if outward_mps > room.most_outward_mps:
-        outward_mps = room.most_outward_mps
-        rest_mps = math.sqrt(level_mps**2 - outward_mps**2)
-        take(
-            "fence",
-            room.outward * complex(outward_mps, clamp(around_mps, -rest_mps, rest_mps)),
-            sink,
-        )
-
-    push = capped(level(wish.acceleration_ned_mps2), limits.acceleration_mps2)
-    push = 0j if room.outside else _clear_of(barred, push)
-    yaw_radps = clamp(wish.yaw_rate_radps, -YAW_RADPS, YAW_RADPS)
-    return Setpoint(ned(velocity, sink), ned(push, 0.0), yaw_radps), tuple(cuts)
+    push = capped(level(desired.acceleration_ned_mps2), limits.acceleration_mps2)
+    yaw_radps = clamp(desired.yaw_rate_radps, -YAW_RADPS, YAW_RADPS)
+    names = tuple(dict.fromkeys(bound.name for bound in active if bound.name))
+    return Setpoint(velocity, ned(_clear_of(active, push), 0.0), yaw_radps), names
 
 
-def _clear_of(barred: Sequence[complex], push: complex) -> complex:
+def _tamed(
+    desired: Vec3, situation: Situation, edges: Sequence[Bound], limits: LimitSettings
+) -> tuple[Vec3, list[Bound]]:
+    """Smooth, within the speed limit, and on its way back if it has passed fence or ceiling."""
+    last, most_mps = situation.last.velocity_ned_mps, limits.acceleration_mps2 * situation.step_s
+    change, active = level(desired) - level(last), []
+    if abs(change) > most_mps + SLACK_MPS:
+        active.append(Bound("acceleration", ned(unit(change), 0.0), 0.0))
+    sink_mps = clamp(desired[2], last[2] - most_mps, last[2] + most_mps)
+    velocity = ned(level(last) + capped(change, most_mps), clamp(sink_mps, -CLIMB_MPS, SINK_MPS))
+    for edge in edges if situation.anchor_ned_m is None else ():
+        if edge.most_mps < 0 and (excess := edge.along(velocity) - edge.most_mps) > 0:
+            north, east, down = (v - n * excess for v, n in zip(velocity, edge.normal, strict=True))
+            velocity = north, east, down
+            active.append(edge)
+    if (speed_mps := math.hypot(*velocity)) > limits.speed_mps + SLACK_MPS:
+        active.append(Bound("speed", ned(unit(level(velocity)), 0.0), limits.speed_mps))
+        velocity = _scaled(velocity, limits.speed_mps / speed_mps)
+    return velocity, active
+
+
+def _edges(aircraft: Telemetry, limits: LimitSettings) -> Iterator[Bound]:
+    """Ceiling and fence, each measured from the point at which the aircraft could stop."""
+    position, home = aircraft.position_ned_m, aircraft.home_ned_m
+    gap_m = position[2] - (home[2] - limits.ceiling_m) - CEILING_MARGIN_M
+    gap_m -= VERTICAL_DELAY_S * max(-aircraft.velocity_ned_mps[2], 0.0)
+    yield Bound("ceiling", UP, max(gap_m / (2 * REACTION_S), -BACK_MPS))
+    farthest = max(_stop_m(aircraft) - level(home), level(position) - level(home), key=abs)
+    gap_m = limits.fence_m - FENCE_MARGIN_M - abs(farthest)
+    yield Bound("fence", ned(unit(farthest), 0.0), max(gap_m / (2 * REACTION_S), -BACK_MPS))
+
+
+def _floor(situation: Situation, limits: LimitSettings) -> Bound:
+    aircraft = situation.aircraft
+    ground_m = situation.ground.highest_down_m(level(aircraft.position_ned_m), _stop_m(aircraft))
+    return Bound("floor", DOWN, (ground_m - _floor_down_m(aircraft, limits)) / (2 * REACTION_S))
+
+
+def _ground_ahead(heading: complex, situation: Situation, limits: LimitSettings) -> Bound:
+    """It can stop before any place where the ground may reach up to the floor."""
+    aircraft = situation.aircraft
+    place_m, speed_mps = level(aircraft.position_ned_m), level(aircraft.velocity_ned_mps)
+    room_m = situation.ground.run_m(place_m, heading, _floor_down_m(aircraft, limits))
+    room_m -= stopping_distance_m(along(speed_mps, heading), aircraft.braking_mps2)
+    return Bound("ground", ned(heading, 0.0), room_m / REACTION_S)
+
+
+def _floor_down_m(aircraft: Telemetry, limits: LimitSettings) -> float:
+    """The highest that the ground may be, under the height at which a descent could stop."""
+    sinking_m = VERTICAL_DELAY_S * max(aircraft.velocity_ned_mps[2], 0.0)
+    return aircraft.position_ned_m[2] + sinking_m + limits.floor_m + FLOOR_MARGIN_M
+
+
+def _stop_m(aircraft: Telemetry) -> complex:
+    velocity = level(aircraft.velocity_ned_mps)
+    ahead_m = stopping_distance_m(abs(velocity), aircraft.braking_mps2)
+    return level(aircraft.position_ned_m) + unit(velocity) * ahead_m
+
+
+def _eased(bound: Bound, situation: Situation) -> Bound:
+    """So that it allows standing still, and in a hold the way back after a gust."""
+    anchor, least_mps = situation.anchor_ned_m, 0.0
+    if anchor:
+        away_m = bound.along(anchor) - bound.along(situation.aircraft.position_ned_m)
+        least_mps = clamp(away_m / REACTION_S, 0.0, SINK_MPS)
+    return bound if bound.most_mps >= least_mps else bound._replace(most_mps=least_mps)
+
+
+def _clear_of(active: Sequence[Bound], push: complex) -> complex:
     """Feed-forward acts like extra speed, so none of it may press against a limit."""
+    barred = [unit(level(bound.normal)) for bound in active]
     for direction in barred:
         push -= direction * max(along(push, direction), 0.0)
     return push if all(along(push, direction) < 1e-6 for direction in barred) else 0j
 
 
-def _is_sound(wish: Setpoint, situation: Situation) -> bool:
+def _scaled(velocity: Vec3, share: float) -> Vec3:
+    return ned(level(velocity) * share, velocity[2] * share)
+
+
+def _is_sound(desired: Setpoint, situation: Situation) -> bool:
     aircraft = situation.aircraft
     numbers = [
-        *(*wish.velocity_ned_mps, *wish.acceleration_ned_mps2, wish.yaw_rate_radps),
+        *(*desired.velocity_ned_mps, *desired.acceleration_ned_mps2, desired.yaw_rate_radps),
         *(*aircraft.position_ned_m, *aircraft.velocity_ned_mps, *aircraft.home_ned_m),
-        *(*situation.last.velocity_ned_mps, situation.ground_down_m),
+        *(*situation.last.velocity_ned_mps, *(situation.anchor_ned_m or ())),
+        situation.ground.highest_down_m(0j),
     ]
     for hazard in situation.hazards:
         numbers += *hazard.near_ned_m, *hazard.likely_ned_m, *hazard.velocity_ned_mps
@@ -119,47 +163,3 @@ def _is_sound(wish: Setpoint, situation: Situation) -> bool:
     fresh = abs(situation.now_s - aircraft.time_s) <= STALE_S and 0 <= situation.step_s <= STALE_S
     able = aircraft.position_valid and aircraft.braking_mps2 > 0.1
     return fresh and able and sum(map(abs, numbers)) < LARGEST
-
-
-def _room(situation: Situation, limits: LimitSettings) -> Room:
-    """Each limit is measured from the point at which the aircraft could stop."""
-    aircraft = situation.aircraft
-    back_mps = min(BACK_MPS, limits.speed_mps / 2)
-    vertical_mps = 0.7 * limits.speed_mps  # leaves enough of the speed limit to obey the fence
-
-    def most_mps(gap_m: float, top_mps: float) -> float:
-        return clamp(gap_m / (2 * REACTION_S), -back_mps, top_mps)
-
-    down_m, sink_mps = aircraft.position_ned_m[2], aircraft.velocity_ned_mps[2]
-    above_floor_m = situation.ground_down_m - limits.floor_m - down_m
-    below_ceiling_m = down_m - (aircraft.home_ned_m[2] - limits.ceiling_m)
-    floor_gap_m = above_floor_m - HEIGHT_MARGIN_M - VERTICAL_LAG_S * max(sink_mps, 0.0)
-    ceiling_gap_m = below_ceiling_m - HEIGHT_MARGIN_M - VERTICAL_LAG_S * max(-sink_mps, 0.0)
-    least_sink_mps = -most_mps(ceiling_gap_m, min(CLIMB_MPS, vertical_mps))
-    # Where rising ground meets the ceiling, the aircraft stays under the ceiling and stops.
-    most_sink_mps = max(most_mps(floor_gap_m, min(SINK_MPS, vertical_mps)), least_sink_mps)
-
-    velocity = level(aircraft.velocity_ned_mps)
-    from_home = level(aircraft.position_ned_m) - level(aircraft.home_ned_m)
-    stop = from_home + unit(velocity) * stopping_distance_m(abs(velocity), aircraft.braking_mps2)
-    farthest = max(stop, from_home, key=abs)
-    fence_gap_m = limits.fence_m - FENCE_MARGIN_M - abs(farthest)
-    return Room(
-        least_sink_mps,
-        most_sink_mps,
-        unit(farthest),
-        most_mps(fence_gap_m, limits.speed_mps),
-        outside=min(above_floor_m, below_ceiling_m, limits.fence_m - abs(from_home)) < 0,
-        can_climb=below_ceiling_m > 2.0,
-    )
-
-
-def _separation(situation: Situation, limits: LimitSettings, room: Room) -> list[Bound]:
-    """Twice over, since obeying one hazard's bound can break another's."""
-    back_off_mps = min(0.7 * limits.speed_mps, room.most_outward_mps)
-    found = [
-        bound
-        for hazard in situation.hazards
-        for bound in bounds(hazard, situation.aircraft, back_off_mps, room.can_climb)
-    ]
-    return found * 2

@@ -1,6 +1,7 @@
 """The link, the way of following, and the limits."""
 
-from typing import Literal, NamedTuple, Self
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
@@ -88,12 +89,21 @@ class LimitSettings(Section):
     """The hardest change of speed, unless another limit needs more."""
     jerk_mps3: float = Field(12.0, ge=1, le=100)
     """How fast acceleration may change. Lower is smoother, and lags more."""
-    floor_m: float = Field(4.0, ge=2, le=100)
-    """The least height above the ground."""
+    floor_m: float = Field(SAFE_FLOOR_M, ge=2, le=100)
+    """The least height above the ground. Any lower than its default needs the person detector."""
     ceiling_m: float = Field(30.0, ge=4, le=500)
     """The greatest height above home."""
     fence_m: float = Field(100.0, ge=10, le=10_000)
     """The greatest distance from home, over the ground."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _floor_under_a_low_ceiling(cls, given: Any) -> Any:
+        """A file that sets only a ceiling of 6 m or more has always been right."""
+        with suppress(KeyError, TypeError, ValueError):
+            if "floor_m" not in given and 6 <= float(given["ceiling_m"]) < SAFE_FLOOR_M + 2:
+                return {**given, "floor_m": 4.0}
+        return given
 
     @model_validator(mode="after")
     def _has_room(self) -> Self:

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from skytrack.geometry import Box, Lens, Pose, from_euler
-from skytrack.guidance.sight import Sight
-from skytrack.guidance.size import Size
-from skytrack.guidance.world import World
 from skytrack.messages.flight import Telemetry
 from skytrack.messages.vision import Candidate, Frame, Lock, Scene
 from skytrack.settings.vision import SubjectSettings
 from skytrack.subjects import KINDS
 from skytrack.vision.stereo import seen_in_stereo
+from skytrack.world.sight import Sight
+from skytrack.world.size import Size
+from skytrack.world.surroundings import World
 from skytrack_sim.render import Body, Renderer, true_box
 
 LENS = Lens.from_hfov(1280, 720, 90)

@@ -25,7 +25,7 @@ class Reporter:
     def __init__(self, wire: Wire, vehicle: Multicopter, random: Random) -> None:
         self.rc_live = False
         self.position_valid = True
-        self.rangefinder_down = False
+        self.down_m: float | None = None  # what each rangefinder reads
         self.beam_m: float | None = None
         self.streams: dict[int, Callable[[], None]] = {
             mav.MAVLINK_MSG_ID_ATTITUDE: self._attitude,
@@ -134,12 +134,8 @@ class Reporter:
         self._out.home_position_send(*place, *self._offset_m, (1, 0, 0, 0), 0, 0, 0)
 
     def _ranges(self) -> None:
-        roll, pitch, _ = self._vehicle.euler_rad
-        down_m = (
-            self._height_m / (math.cos(roll) * math.cos(pitch)) if self.rangefinder_down else None
-        )
         for orientation, range_m in (
-            (mav.MAV_SENSOR_ROTATION_PITCH_270, down_m),
+            (mav.MAV_SENSOR_ROTATION_PITCH_270, self.down_m),
             (mav.MAV_SENSOR_ROTATION_NONE, self.beam_m),
         ):
             if range_m is not None:

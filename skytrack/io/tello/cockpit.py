@@ -56,9 +56,7 @@ class Cockpit:
         """`flying` is None while the Tello is not heard."""
         while self._asked:
             command = self._asked.popleft()
-            if (
-                command == "stop"
-            ):  # anyone may press it, so it does not show that the pilot is there
+            if command == "stop":  # anyone may press it, so it is no sign of the pilot
                 self._stop()
                 continue
             self._heard_s = now_s

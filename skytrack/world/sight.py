@@ -52,6 +52,13 @@ class Sight:
     def size_rad(self, kind: Kind) -> float:
         return self.width_rad if kind.aerial else self.height_rad
 
+    def breadth_rad(self, kind: Kind) -> float:
+        """The dimension from which range is not taken."""
+        return self.height_rad if kind.aerial else self.width_rad
+
+    def is_cut_across(self, kind: Kind) -> bool:
+        return any(self.cut[2:] if kind.aerial else self.cut[:2])
+
     def is_whole(self, kind: Kind) -> bool:
         """Whether the frame shows all of the dimension from which range is taken."""
         return not any(self.cut[:2] if kind.aerial else self.cut[2:])

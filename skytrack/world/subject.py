@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from skytrack.geometry import ZERO, Array, Vec3, level, norm, vec3
-from skytrack.guidance.imm import Imm
-from skytrack.guidance.sight import Sight
-from skytrack.guidance.size import Size
 from skytrack.history import between_points
 from skytrack.messages.flight import Hazard, Telemetry
 from skytrack.settings.vision import SubjectSettings
 from skytrack.subjects import KINDS, Label, separation_m
+from skytrack.world.ground import STEEPEST
+from skytrack.world.imm import Imm
+from skytrack.world.sight import Sight
+from skytrack.world.size import ANGLE_SIGMA_RAD, Footing, Size
 
 PIXEL_SIGMA = 1.5
 CENTRE_SIGMA = 0.02  # as a share of the box
@@ -23,8 +24,11 @@ SETTLED_S = 0.25
 PREDICT_S = 3.0
 WALKING_MPS = 0.8  # any slower, its velocity does not show which way it faces
 COURSE_S = 0.7
-# A box this much lower for its width, and too small for its range, is cut or crouching.
+# A box this much lower for its width is cut or crouching if it is too small for its range, and is
+# shared with someone else if it is too large.
 SQUAT, TOO_FAR = 0.85, 1.1
+SHARED_FOR_S = 3.0
+BREADTH_SIGMA = 0.25  # of a range from the dimension that changes with gait and heading
 MOST_HIDDEN = 2.2  # the whole subject is at most this many times the part that shows
 IDENTITY = np.eye(3)
 
@@ -46,9 +50,11 @@ class Subject:
         self.sight: Sight | None = None  # the last that was taken
         self.sight_range_m = 0.0  # from that box's size alone
         self.range_sigma_m = 0.0
+        self.ranged_s = -math.inf  # of the last box that showed all of it, and it alone
         self._filter: Imm | None = None
         self._started_s = 0.0
-        self._slimness = 0.0
+        self._slimness = self._breadth_m = 0.0
+        self._clearance_m = math.inf  # how far above the ground it is taken to fly
         self._course = 0j  # which way it faces, once it has moved
 
     @property
@@ -58,6 +64,15 @@ class Subject:
     @property
     def is_settled(self) -> bool:
         return self.exposed_at_s - self._started_s >= SETTLED_S
+
+    @property
+    def ranged_for_s(self) -> float:
+        return self.ranged_s - self._started_s
+
+    @property
+    def is_ranged(self) -> bool:
+        """Whether its newest box gave a range that can be built on."""
+        return self.is_settled and self.ranged_s == self.exposed_at_s
 
     def frame_jumped(self) -> None:
         if self._filter:
@@ -73,21 +88,16 @@ class Subject:
             self._start(time_s, sight, per_size * self.size.likely_m)
             return False
         expected = self._filter.position_at(time_s) - camera
-        expected_m, range_m = norm(expected), per_size * self.size.likely_m
-        partial = range_m > expected_m and self._is_partial(sight, range_m / expected_m)
-        if partial:
-            # Unbounded, an estimate that is too near would explain away every box that denies it.
-            factor = min(
-                range_m / expected_m, MOST_HIDDEN if sight.is_whole(self.kind) else math.inf
-            )
-            sight, range_m = self._completed(sight, factor, expected), range_m / factor
-            partial = range_m < expected_m * TOO_FAR
+        expected_m, boxed_m = norm(expected), per_size * self.size.likely_m
+        range_m, doubt = self._range_m(time_s, sight, boxed_m, expected_m)
+        if doubt:
+            sight = self._completed(sight, boxed_m / range_m, expected)
         ray = sight.ray_ned
         # A frame that is older than we think was taken before the camera's last bit of turning.
         matrix = sight.pose.matrix
         sweep_mps = (matrix - self.sight.pose.matrix) @ (expected @ matrix) / step_s
         effects = np.column_stack((sweep_mps, matrix[:, 0] * -(expected @ matrix[:, 0])))
-        noise = self._noise(sight, ray, expected_m, norm(sweep_mps) / expected_m, partial)
+        noise = self._noise(sight, ray, expected_m, norm(sweep_mps) / expected_m, doubt)
         if not self._filter.update(time_s, camera + ray * range_m, noise, effects):
             return False
         self.sight, self.sight_range_m = sight, range_m
@@ -95,8 +105,10 @@ class Subject:
         velocity = level(vec3(self._filter.state[3:6]))
         if abs(velocity) > WALKING_MPS:
             self._course += (velocity - self._course) * min(step_s / COURSE_S, 1.0)
-        if not partial:
-            self._slimness += (_slimness(sight) - self._slimness) * min(step_s / 2.0, 1.0)
+        if not doubt:
+            self.ranged_s, recent = time_s, min(step_s / 2.0, 1.0)
+            self._slimness += (_slimness(sight) - self._slimness) * recent
+            self._breadth_m += (sight.breadth_rad(self.kind) * range_m - self._breadth_m) * recent
             self._learn_size(sight, ray, per_size, aircraft, stereo_m, step_s)
             before_m = self.size.likely_m
             self.size.settle(step_s)
@@ -107,15 +119,30 @@ class Subject:
         if not sight.is_whole(self.kind):
             range_m /= 2  # half of it may be out of the frame
         ray = sight.ray_ned
-        noise = self._noise(sight, ray, range_m, 0.0, not sight.is_whole(self.kind))
+        noise = self._noise(sight, ray, range_m, 0.0, 0.0 if sight.is_whole(self.kind) else 1.0)
         position = sight.pose.position_ned_m + ray * range_m
         self._filter = Imm(time_s, position, noise, self.kind.agility, self.kind.vertical_agility)
         self._started_s, self._slimness = time_s, _slimness(sight)
+        self._breadth_m = sight.breadth_rad(self.kind) * range_m
         self.sight, self.sight_range_m = sight, range_m
 
-    def _is_partial(self, sight: Sight, shortfall: float) -> bool:
-        squat = not self.kind.aerial and _slimness(sight) < SQUAT * self._slimness
-        return not sight.is_whole(self.kind) or (squat and shortfall > TOO_FAR)
+    def _range_m(
+        self, time_s: float, sight: Sight, boxed_m: float, expected_m: float
+    ) -> tuple[float, float]:
+        """The range that a box gives, and if it is not the subject's whole box, the doubt in it."""
+        if not sight.is_whole(self.kind):
+            # To take the expected range here would let the estimate confirm itself.
+            if sight.is_cut_across(self.kind):
+                return min(boxed_m, expected_m), 1.0
+            return min(boxed_m, self._breadth_m / sight.breadth_rad(self.kind)), BREADTH_SIGMA
+        if self.kind.aerial or _slimness(sight) > SQUAT * self._slimness:
+            return boxed_m, 0.0
+        # Unbounded, an estimate that is too near would explain away every box that denies it.
+        if TOO_FAR < boxed_m / expected_m < MOST_HIDDEN * TOO_FAR:
+            return max(expected_m, boxed_m / MOST_HIDDEN), 1.0
+        if expected_m / boxed_m > TOO_FAR and time_s - self.ranged_s < SHARED_FOR_S:
+            return expected_m, 1.0
+        return boxed_m, 0.0
 
     def _completed(self, sight: Sight, factor: float, expected: Array) -> Sight:
         """The whole box, keeping the edge that is not cut, or else the one that fits best."""
@@ -126,10 +153,10 @@ class Subject:
         return max(options, key=lambda option: float(option.ray_ned @ expected))
 
     def _noise(
-        self, sight: Sight, ray: Array, range_m: float, turn_radps: float, partial: bool
+        self, sight: Sight, ray: Array, range_m: float, turn_radps: float, doubt: float
     ) -> Array:
         size_rad, pixel_rad = sight.size_rad(self.kind), PIXEL_SIGMA / sight.pose.lens.fx
-        lengthwise = 1.0 if partial else math.hypot(self.kind.outline_sigma, pixel_rad / size_rad)
+        lengthwise = doubt or math.hypot(self.kind.outline_sigma, pixel_rad / size_rad)
         sideways = math.hypot(
             BEARING_SIGMA_RAD, pixel_rad, TIMING_SIGMA_S * turn_radps, CENTRE_SIGMA * size_rad
         )
@@ -149,17 +176,34 @@ class Subject:
         in_beam = abs(across) < sight.width_rad / 3 and abs(down) < sight.height_rad / 3
         if measured_m := stereo_m or (in_beam and aircraft.beam_range_m):
             self.size.see_ranged(measured_m / per_size)
+        camera, home = sight.pose.position_ned_m, aircraft.home_ned_m
         if self.kind.aerial:
+            self._learn_clearance(home)
             return
-        reach = level(vec3(ray)) * per_size
-        from_known = reach * self.size.likely_m
-        if aircraft.clearance_m is None:
-            ground_down_m = aircraft.home_ned_m[2]
-            from_known += level(sight.pose.position_ned_m) - level(aircraft.home_ned_m)
-        else:
-            ground_down_m = aircraft.position_ned_m[2] + aircraft.clearance_m
-        height_m, drop = ground_down_m - sight.pose.position_ned_m[2], ray[2] * per_size + 0.5
-        self.size.see_ground(height_m, float(drop), abs(reach), abs(from_known), step_s)
+        height_m, own_m = home[2] - camera[2], level(camera) - level(home)
+        if aircraft.clearance_m is not None:
+            height_m, own_m = aircraft.position_ned_m[2] + aircraft.clearance_m - camera[2], 0j
+        drop, reach = float(ray[2]) * per_size + 0.5, level(vec3(ray)) * per_size
+        self.size.see_ground(Footing(height_m, own_m, drop, reach), step_s)
+
+    def _learn_clearance(self, home: Vec3) -> None:
+        """Its least height above home, or more if it has since been surely higher above ground."""
+        if self._filter and self.is_settled:
+            position = vec3(self._filter.state[:3])
+            height_m = home[2] - position[2]
+            sure_m = height_m - STEEPEST * abs(level(position) - level(home))
+            self._clearance_m = max(min(self._clearance_m, height_m), sure_m, 0.0)
+
+    def ground_ned_m(self) -> Vec3:
+        """A point near it that is not under the ground, when it `is_ranged`."""
+        assert self._filter and self.sight
+        north, east, down = vec3(self._filter.state[:3])
+        if self.kind.aerial:
+            return north, east, down + self._clearance_m
+        # The line of sight to its feet is free as far as the shortest plausible range.
+        eye, feet = self.sight.pose.position_ned_m, (north, east, down + self.size.likely_m / 2)
+        near = between_points(eye, feet, self.size.least_share)
+        return near[0], near[1], near[2] - ANGLE_SIGMA_RAD * abs(level(near) - level(eye))
 
     def motion_at(self, time_s: float) -> Motion:
         """Acceleration is trusted for a moment only, and velocity for a few seconds."""
@@ -174,9 +218,8 @@ class Subject:
             vec3(acceleration) if ahead_s == pushed_s else ZERO,
         )
 
-    def hazard(self, seen_from: Vec3, motion: Motion, doubtful: bool = True) -> Hazard:
-        share = self.size.least_share if doubtful else 1.0
-        near = between_points(seen_from, motion.position_ned_m, share)
+    def hazard(self, seen_from: Vec3, motion: Motion) -> Hazard:
+        near = between_points(seen_from, motion.position_ned_m, self.size.least_share)
         return Hazard(near, motion.position_ned_m, self.separation_m, motion.velocity_ned_mps)
 
 

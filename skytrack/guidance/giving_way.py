@@ -1,0 +1,119 @@
+"""Makes room for a threat: back by the way that the aircraft came, or else a few metres up."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from skytrack.geometry import ZERO, Array, Vec3, along, clamp, level, ned, unit
+from skytrack.messages.flight import Setpoint, Telemetry, Threat
+from skytrack.safety.gate import CLIMB_MPS
+from skytrack.safety.stopping import STOP_DELAY_S
+from skytrack.world.trail import Trail
+
+TIMES_S = np.linspace(0.0, 3.0, 16)  # how far ahead it looks
+MOVING_S = np.maximum(TIMES_S - STOP_DELAY_S, 0.0)
+COMING_MPS = 0.4
+BEGIN_M, END_M = 0.5, 1.5  # the margins over the separation at which it begins and ends
+LINGER_S = 0.7
+CLIMB_M = 4.0
+CALM_S = 5.0  # after this long it may climb as far again
+AIM_M = 1.5  # how far along the trail it steers to
+LEAST_MPS, SPARE_MPS = 1.0, 0.7  # going back: at least, and over the threat's own speed
+
+
+class GivingWay:
+    def __init__(self, speed_mps: float) -> None:
+        self.doing = ""  # the name of its alert
+        self._speed_mps = speed_mps
+        self._pressed_s, self._top_down_m = -math.inf, 0.0
+
+    def step(
+        self,
+        now_s: float,
+        desired: Setpoint,
+        aircraft: Telemetry,
+        threats: Sequence[Threat],
+        trail: Trail,
+        ceiling_down_m: float,
+    ) -> Setpoint | None:
+        """None if there is no need to, or no room."""
+        own = aircraft.position_ned_m
+        threats = [each for each in threats if _is_coming(each, own) or _is_inside(each, own)]
+        before, self.doing = self.doing, ""
+        if not threats:
+            return None
+        onward = own + np.outer(TIMES_S, ned(level(aircraft.velocity_ned_mps), 0.0))
+        threat = min(threats, key=lambda each: _margin_m([each], onward))
+        if _margin_m([threat], onward) < (END_M if before else BEGIN_M):
+            if now_s - self._pressed_s > CALM_S:
+                self._top_down_m = max(own[2] - CLIMB_M, ceiling_down_m)
+            self._pressed_s = now_s
+        if now_s - self._pressed_s > LINGER_S:
+            return None
+
+        speed_mps = abs(level(threat.velocity_ned_mps)) + SPARE_MPS
+        back, back_mps = _back(own, trail, min(max(speed_mps, LEAST_MPS), self._speed_mps))
+        rise = np.outer(
+            np.minimum(MOVING_S * CLIMB_MPS, max(own[2] - self._top_down_m, 0)), (0, 0, -1)
+        )
+        climb_mps = clamp(2 * (own[2] - self._top_down_m), 0.0, CLIMB_MPS)
+        kept = level(desired.velocity_ned_mps)
+        moves = {
+            "back": (back, ned(back_mps, 0.0)),
+            "up": (onward + rise, ned(kept, -climb_mps)),
+            "back and up": (back + rise, ned(back_mps, -climb_mps)),
+        }
+        margins_m = {name: _margin_m(threats, path) for name, (path, _) in moves.items()}
+        if not back_mps:
+            margins_m = {"up": margins_m["up"]}
+        enough = (name for name, margin_m in margins_m.items() if margin_m >= BEGIN_M)
+        move = next(enough, max(margins_m, key=margins_m.__getitem__))
+        if margins_m[move] < _margin_m(threats, onward) - 1e-6 or (move == "up" and not rise.any()):
+            self.doing = f"no room for {threat.name}"
+            return None
+        self.doing = f"{move} for {threat.name}"
+        push = desired.acceleration_ned_mps2 if move == "up" else ZERO
+        return replace(desired, velocity_ned_mps=moves[move][1], acceleration_ned_mps2=push)
+
+
+def is_approached(aircraft: Telemetry, threats: Sequence[Threat]) -> bool:
+    """Whether anyone is about to come within the separation, over the ground."""
+    own = aircraft.position_ned_m
+    return any(
+        _is_coming(each, own) and np.hypot(*_offsets_m(each, own).T[:2]).min() < each.separation_m
+        for each in threats
+    )
+
+
+def _is_coming(threat: Threat, own: Vec3) -> bool:
+    towards_us = unit(level(own) - level(threat.position_ned_m))
+    return along(level(threat.velocity_ned_mps), towards_us) > COMING_MPS
+
+
+def _is_inside(threat: Threat, own: Vec3) -> bool:
+    return math.dist(threat.position_ned_m, own) < threat.separation_m
+
+
+def _offsets_m(threat: Threat, path: Array | Vec3) -> Array:
+    return np.asarray(threat.position_ned_m + np.outer(TIMES_S, threat.velocity_ned_mps) - path)
+
+
+def _margin_m(threats: Sequence[Threat], path: Array) -> float:
+    """By how much the separation would be kept, once a move has had time to tell."""
+    return min(
+        float(np.linalg.norm(_offsets_m(each, path)[MOVING_S > 0], axis=1).min())
+        - each.separation_m
+        for each in threats
+    )
+
+
+def _back(own: Vec3, trail: Trail, speed_mps: float) -> tuple[Array, complex]:
+    """The path back along the trail, at our height, and the velocity that begins it."""
+    places = np.array([level(own), *map(level, trail.way_back()[1:])])
+    walked_m = np.append(0.0, abs(np.diff(places)).cumsum())
+    path = np.interp(MOVING_S * speed_mps, walked_m, places)
+    heading = unit(complex(np.interp(AIM_M, walked_m, places)) - level(own))
+    velocity = heading * min(speed_mps, float(walked_m[-1]) / (2 * STOP_DELAY_S))
+    return np.column_stack((path.real, path.imag, np.full(len(path), own[2]))), velocity

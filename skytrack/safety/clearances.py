@@ -1,0 +1,78 @@
+"""Who must be kept clear of, by how much, and on what evidence.
+
+A hazard may be doubtful, and only limits closing. A threat is firm, and may be given way to.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from skytrack.geometry import ZERO, along, level, unit
+from skytrack.history import between_points
+from skytrack.messages.flight import FRESH_S, Hazard, Telemetry, Threat
+from skytrack.settings.flight import SAFE_FLOOR_M, LimitSettings
+from skytrack.subjects import KINDS, separation_m
+from skytrack.world.subject import PREDICT_S, Motion
+from skytrack.world.surroundings import World
+
+STRAY_MPS, STRAY_M = 2.0, 1.5  # how fast and how far the guard round a lost subject widens
+FIRM_AFTER_S, FIRM_FOR_S = 0.7, 2.0  # of being seen, and then of not being seen
+CHARGING_MPS = 1.0  # well above the noise in a drone's closing speed
+
+
+def hazards(
+    now_s: float, world: World, aircraft: Telemetry, motion: Motion | None, limits: LimitSettings
+) -> Iterator[Hazard]:
+    high_floor = limits.floor_m >= SAFE_FLOOR_M
+    for each in world.bystanders.at(now_s):
+        glimpse, likely = each.glimpse, each.position_at(now_s)
+        near = between_points(each.eye_ned_m, likely, glimpse.least_share)
+        if KINDS[glimpse.label].aerial:
+            counts = each.confirmed
+        elif high_floor:
+            # The floor keeps clear of whoever stands on the ground. This one may be on a roof.
+            near, counts = likely, each.confirmed
+        else:
+            counts = each.confirmed or glimpse.standing
+        if counts:
+            velocity = each.velocity_at(now_s)
+            yield Hazard(near, likely, separation_m(glimpse.label), velocity, "bystander")
+
+    yield from world.guarded_places(now_s)
+    subject = world.subject
+    if not (subject and motion):
+        return
+    unseen_s = now_s - world.sighted_s - FRESH_S
+    if unseen_s > 0 and (last_place := world.last_place()):
+        # It may have stopped as it vanished, or turned and come on below the frame.
+        under_us = high_floor and not subject.kind.aerial
+        strayed_m = 0.0 if under_us else min(STRAY_MPS * unseen_s, STRAY_M)
+        yield replace(last_place, separation_m=subject.separation_m + strayed_m)
+    if now_s - subject.exposed_at_s < PREDICT_S:
+        motion = motion if subject.is_settled else replace(motion, velocity_ned_mps=ZERO)
+        yield subject.hazard(aircraft.position_ned_m, motion)
+
+
+def threats(
+    now_s: float, world: World, aircraft: Telemetry, motion: Motion | None
+) -> Iterator[Threat]:
+    for each in world.bystanders.at(now_s):
+        label, steady = each.glimpse.label, each.seen_s - each.first_s >= FIRM_AFTER_S
+        firm = each.confirmed and each.glimpse.standing and each.glimpse.whole and steady
+        if firm and now_s - each.seen_s < FIRM_FOR_S and not KINDS[label].aerial:
+            motion_of = each.position_at(now_s), each.velocity_at(now_s)
+            yield Threat("bystander", *motion_of, separation_m(label))
+
+    subject = world.subject
+    if not (subject and motion and subject.ranged_for_s >= FIRM_AFTER_S):
+        return
+    if now_s - subject.ranged_s > FIRM_FOR_S:
+        return
+    position, velocity = motion.position_ned_m, motion.velocity_ned_mps
+    towards_us = unit(level(aircraft.position_ned_m) - level(position))
+    if subject.kind.aerial and along(level(velocity), towards_us) < CHARGING_MPS:
+        velocity = ZERO
+    elif subject.kind.aerial:
+        # That it comes is firm, and so is when. The room that it needs is that of the smallest.
+        position = between_points(aircraft.position_ned_m, position, subject.size.least_share)
+        velocity = between_points(aircraft.velocity_ned_mps, velocity, subject.size.least_share)
+    yield Threat("subject", position, velocity, subject.separation_m)
