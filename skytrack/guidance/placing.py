@@ -75,7 +75,7 @@ class Placing:
         fastest_mps = self._settings.limits.speed_mps
         places_m = [place_m]
         for velocity in own_mps, subject_mps, self.heading_for_m - place_m:
-            speed_mps = min(abs(velocity), abs(own_mps) + LEAD_MPS, fastest_mps)
+            speed_mps = min(abs(velocity), max(abs(own_mps), abs(subject_mps)) + LEAD_MPS, fastest_mps)
             ahead_m = unit(velocity) * room_for_m(speed_mps, aircraft.braking_mps2)
             places_m += place_m + ahead_m / 2, place_m + ahead_m
         lowest_m = ground.highest_down_m(*places_m) - self._settings.limits.floor_m - ABOVE_FLOOR_M
@@ -120,11 +120,9 @@ class Placing:
 
 def advised_tilt_deg(settings: Settings) -> float:
     """For a fixed camera and a ground subject: about where it is seen from the lowest station."""
-    import os
-
-    height_m = settings.limits.floor_m + 1.3
+    height_m = settings.limits.floor_m + 1.3  # above the subject, with a measured size's doubt
     seen_deg = math.degrees(math.asin(min(height_m / settings.follow.distance_m, 1.0)))
-    return round(clamp(seen_deg + float(os.environ.get("TILT", 0)), 28.0, 60.0))
+    return round(clamp(seen_deg + 3, 28.0, 52.0))
 
 
 def highest_down_m(aircraft: Telemetry, limits: LimitSettings) -> float:

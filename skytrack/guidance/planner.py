@@ -173,7 +173,7 @@ class Planner:
     ) -> tuple[float, float] | None:
         if not self._fixed_camera:
             return None
-        centred_rad = -aim_at(aircraft, motion).pitch_rad - math.radians(
+        centred_rad = -aim_at(aircraft, motion, lead_s=0.0).pitch_rad - math.radians(
             self._settings.camera.tilt_deg
         )
         half_rad = half_view_rad(subject)
@@ -193,12 +193,12 @@ def station_height_m(settings: Settings, follow: FollowSettings) -> float:
     return clamp(wanted_m, -most_m, most_m)
 
 
-def aim_at(aircraft: Telemetry, target: Motion | None) -> GimbalAim:
+def aim_at(aircraft: Telemetry, target: Motion | None, lead_s: float = GIMBAL_LEAD_S) -> GimbalAim:
     """At the target, a little ahead of it for a gimbal's lag; or with none, along the nose."""
     if not target:
         return GimbalAim(-GIMBAL_VIEW_RAD / 2, to_euler(aircraft.attitude)[2])
     north, east, down = (
-        there - here + (its - ours) * GIMBAL_LEAD_S
+        there - here + (its - ours) * lead_s
         for there, here, its, ours in zip(
             target.position_ned_m,
             aircraft.position_ned_m,

@@ -61,7 +61,7 @@ class FollowSettings(Section):
     """The guidance law."""
     station: StationName = "leash"
     """Where round the subject to stay."""
-    distance_m: float = Field(10.0, ge=DISTANCE_M[0], le=DISTANCE_M[1])
+    distance_m: float = Field(12.0, ge=DISTANCE_M[0], le=DISTANCE_M[1])
     """From the subject's centre, in a straight line."""
     height_m: float | None = Field(None, ge=HEIGHT_M[0], le=HEIGHT_M[1])
     """Above the subject's centre. Unset, the height that puts it just above mid-frame."""

@@ -80,6 +80,9 @@ class Imm:
     def sigma_m(self, direction: Array) -> float:
         return math.sqrt(self._chances @ (self._spreads[:, :3, :3] @ direction @ direction))
 
+    def set_vertical_agility(self, share: float) -> None:
+        self._shape = self._shape[0], share
+
     def update(self, time_s: float, position: Array, noise: Array, camera_effects: Array) -> bool:
         """Returns False, and changes nothing, for a measurement that no model can explain.
 

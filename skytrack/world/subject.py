@@ -24,6 +24,7 @@ SETTLED_S = 0.25
 PREDICT_S = 3.0
 WALKING_MPS = 0.8  # any slower, its velocity does not show which way it faces
 COURSE_S = 0.7
+FIRST_PACE_MPS, PACE_MEMORY_S = 4.0, 2.0
 # A box this much lower for its width is cut or crouching if it is too small for its range, and is
 # shared with someone else if it is too large.
 SQUAT, TOO_FAR = 0.85, 1.1
@@ -52,7 +53,7 @@ class Subject:
         self.range_sigma_m = 0.0
         self.ranged_s = -math.inf  # of the last box that showed all of it, and it alone
         self._filter: Imm | None = None
-        self._started_s = 0.0
+        self._started_s = self._pace_mps = 0.0
         self._slimness = self._breadth_m = 0.0
         self._clearance_m = math.inf  # how far above the ground it is taken to fly
         self._course = 0j  # which way it faces, once it has moved
@@ -103,6 +104,8 @@ class Subject:
         self.sight, self.sight_range_m = sight, range_m
         self.range_sigma_m = math.hypot(self._filter.sigma_m(ray), self.size.sigma * range_m)
         velocity = level(vec3(self._filter.state[3:6]))
+        self._pace_mps = max(abs(velocity), self._pace_mps * (1 - step_s / PACE_MEMORY_S))
+        self._filter.set_vertical_agility(self.kind.vertical_agility(self._pace_mps))
         if abs(velocity) > WALKING_MPS:
             self._course += (velocity - self._course) * min(step_s / COURSE_S, 1.0)
         if not doubt:
@@ -121,7 +124,7 @@ class Subject:
         ray = sight.ray_ned
         noise = self._noise(sight, ray, range_m, 0.0, 0.0 if sight.is_whole(self.kind) else 1.0)
         position = sight.pose.position_ned_m + ray * range_m
-        self._filter = Imm(time_s, position, noise, self.kind.agility, self.kind.vertical_agility)
+        self._filter = Imm(time_s, position, noise, self.kind.agility, self.kind.vertical_agility(FIRST_PACE_MPS))
         self._started_s, self._slimness = time_s, _slimness(sight)
         self._breadth_m = sight.breadth_rad(self.kind) * range_m
         self.sight, self.sight_range_m = sight, range_m

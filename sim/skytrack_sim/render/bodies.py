@@ -123,8 +123,8 @@ def true_box(pose: Pose, body: Body) -> Box | None:
     ahead = points[points[:, 0] >= NEAR_M]
     if not len(ahead):
         return None
-    pixels = pose.lens.pixels(ahead)
-    low, high = pixels.min(axis=0), pixels.max(axis=0)
+    pixels = pose.lens.pixels(ahead).T.copy()  # numpy is ten times as quick along a row
+    low, high = pixels.min(axis=1), pixels.max(axis=1)
     whole = Box(*low.tolist(), *(high - low).tolist())
     box = whole.intersection(Box(0, 0, pose.lens.width, pose.lens.height))
     return box if box.area else None
