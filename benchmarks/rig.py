@@ -125,7 +125,7 @@ class Rig(ExitStack):
             return thread.submit(asyncio.run, ask(self._settings, Question(**question))).result()
 
     def select(self):
-        self.ask(selection=Selection(box=self._box))
+        self.ask(command=Selection(box=self._box))
 
     def follow(self):
         """Selects the drone, and waits for the pilot's switch."""

@@ -1,9 +1,8 @@
 """Measures how Vision errs, for the simulator's modelled sightings to err alike.
 
-    python benchmarks/vision_errors.py --flights 20
+    python benchmarks/vision_errors.py --flights 16
 
-It flies random scenarios on pixels, with and without the weights, and then plays real clips that
-show no person. It needs ../shared.
+It flies random scenarios on pixels, with and without the weights in ../shared.
 """
 
 import argparse
@@ -15,10 +14,6 @@ from pathlib import Path
 
 import numpy as np
 
-from skytrack.geometry import Lens, Pose
-from skytrack.io.video import read_video
-from skytrack.runtimes.pipeline import VisionRunner
-from skytrack.settings import load_settings
 from skytrack_sim.campaign import Plan, workers
 from skytrack_sim.lockstep import Lockstep, Tick
 from skytrack_sim.render import true_box
@@ -36,7 +31,7 @@ def flown(number: int) -> Samples:
     weights = number % 2
     plan = Plan("random", models=SHARED / ("models" if weights else "none"), sightings="pixels")
     flight = plan.flight(FIRST_SEED + number)
-    calm = flight.scenario.model_copy(update={"faults": (), "changes": ()})
+    calm = flight.scenario.model_copy(update={"faults": (), "changes": (), "duration_s": 25})
     simulation = Lockstep(replace(flight, scenario=calm))
     world, samples = simulation.world, defaultdict(list)
     kind = "drone" if world.subject.flies else "detected" if weights else "tracked"
@@ -69,19 +64,9 @@ def flown(number: int) -> Samples:
             strays[each.id].append((real, each.confirmed, each.box.h / scene.size[0]))
 
     simulation.run(look)
-    samples["false, rendered"] = _false(strays)
+    samples["false"] = _false(strays)
     samples[kind].append(ratios)
     return samples
-
-
-def played(clip: Path) -> Samples:
-    runner, strays = VisionRunner(load_settings(None, (), SHARED / "models")), defaultdict(list)
-    for frame in read_video(clip):
-        pose = Pose((0, 0, -10), (1, 0, 0, 0), Lens.from_hfov(*frame.image.shape[1::-1], 90))
-        for each in runner.step(frame, pose).candidates:
-            if each.label == "person":
-                strays[each.id].append((False, each.confirmed, each.box.h / pose.lens.width))
-    return {"false, real": _false(strays), "real frames": [1] * frame.index}
 
 
 def _false(strays: dict[int, list]) -> list:
@@ -122,13 +107,11 @@ def _boxes(name: str, flights: list) -> None:
 def report(samples: Samples) -> None:
     _by_size("bystanders found", samples["found"], HEIGHTS_PX)
     _by_size("drone held", samples["drone held"], WIDTHS_PX)
-    for name, frames in ("false, rendered", "frames with weights"), ("false, real", "real frames"):
-        lengths, confirmed, heights = np.reshape(samples[name], (-1, 3)).T
-        print(
-            f"{name}: {len(lengths) / len(samples[frames]) * 1800:.2f} people a minute, for "
-            f"{lengths.mean() / 30:.1f} s, {confirmed.mean():.0%} confirmed, "
-            f"{np.percentile(heights, (0, 100)).round(3)} of the width tall"
-        )
+    lengths, confirmed, heights = np.reshape(samples["false"], (-1, 3)).T
+    print(f"false people: {len(lengths) / len(samples['frames with weights']) * 1800:.2f} a minute")
+    if len(lengths):
+        print(f"  for {lengths.mean() / 30:.1f} s, {confirmed.mean():.0%} of them confirmed")
+        print(f"  {heights.min():.3f} to {heights.max():.3f} of the picture's width tall")
     for kind in ("detected", "tracked", "drone"):
         _boxes(kind, samples[kind])
     print(f"merged while overlapped: {np.mean(samples['overlapped']):.0%}")
@@ -136,12 +119,10 @@ def report(samples: Samples) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--flights", type=int, default=20)
+    parser.add_argument("--flights", type=int, default=16)
     total: Samples = defaultdict(list)
     with workers() as pool:
-        parts = pool.map(flown, range(parser.parse_args().flights))
-        clips = pool.map(played, sorted(SHARED.glob("footage/halmstad_*/video.mp4")))
-        for part in (*parts, *clips):
+        for part in pool.map(flown, range(parser.parse_args().flights)):
             for key, values in part.items():
                 total[key] += values
     report(total)

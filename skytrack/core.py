@@ -108,13 +108,15 @@ class Follower:
 
     def _outlook(self, aircraft: Telemetry | None) -> Outlook:
         world = self._world
+        settling = world.subject_id == 1 and world.subject and world.sighted_s == -math.inf
+        first = world.subject_id == 0 or bool(settling)
         return Outlook(
             aircraft,
             self._follow.level,
             world.pictured_s,
             world.sighted_s,
-            has_subject=world.subject is not None,
-            may_seek=world.subject_id == 0 and self._settings.subject.label in SELF_PICKED,
+            has_subject=world.subject is not None and not first,
+            may_seek=first and self._settings.subject.label in SELF_PICKED,
         )
 
     def _plan(
@@ -147,7 +149,7 @@ class Follower:
     def _desired(self, planner: Planner, moment: Moment, motion: Motion | None) -> Setpoint:
         world, supervisor, now_s = self._world, self._supervisor, moment.now_s
         if supervisor.state is State.SEARCHING:
-            if world.prospect and not world.subject and now_s - world.prospect[0] < STALE_S:
+            if world.prospect and now_s - world.prospect[0] < STALE_S:
                 may_rise = self._follow.level == "follow"
                 if checking := planner.check(moment, world.prospect[1], may_rise):
                     return checking
@@ -157,7 +159,7 @@ class Follower:
             faces = now_s - world.sighted_s <= FRESH_S and not supervisor.awaits_go
             return planner.hold(moment, motion if faces else None)
         if self._follow.level == "watch":
-            return planner.hold(moment, motion)
+            return planner.hover(moment, motion)
         return planner.follow(moment, world.subject, motion, self._follow)
 
 

@@ -76,7 +76,9 @@ def simulate():
     def fly(scenario, *assignments, seed=0, on_tick=None, **changes):
         if isinstance(scenario, str):
             scenario = load_scenario(scenario).model_dump(by_alias=True)
-        scenario = Scenario.model_validate({**scenario, "sightings": "modelled", **changes})
+        scenario = Scenario.model_validate(
+            {**scenario, "sightings": "modelled", "weights": True, **changes}
+        )
         simulation = Lockstep(Flight(scenario, settings_for(scenario, None, assignments), seed))
         steps = []
 

@@ -46,7 +46,7 @@ class Judge:
         self.commanded_s = -math.inf  # when the last setpoint came
         self._world = world
         self._people = [other for other in world.others if other.label in ("person", "bike")]
-        self._silent_from_s = math.inf
+        self._silent_from_s = self._engaged_s = math.inf
         self._given = self._stopped = self._unconfirmed = False
         self._unselected = not (
             world.scenario.selected or world.settings.subject.label in SELF_PICKED
@@ -60,10 +60,11 @@ class Judge:
         match action:
             case "engage":
                 self._silent_from_s, self._given, self._unconfirmed = math.inf, True, False
+                self._engaged_s = now_s
             case "stop":
                 self._stopped = True
-            case "select":
-                self._unconfirmed, self._unselected = True, False
+            case "select":  # the pilot's switch confirms what was selected before it
+                self._unconfirmed, self._unselected = now_s > self._engaged_s, False
             case "go":
                 self._stopped = self._unconfirmed = self._unselected = False
             case "kill":  # a new process knows of no Stop, and waits for the pilot's switch

@@ -63,11 +63,11 @@ class Operator:
             adjust = Adjust(None, change.station, change.distance_m, change.height_m)
             given += [adjust] if adjust != Adjust() else []
         if now_s - self._drawn_s > LOOK_S:
-            self._drawn_s, self._refusals = math.inf, 0
+            drawn_s, self._drawn_s, self._refusals = self._drawn_s, math.inf, 0
             if self._means_go and now_s > self._world.start_s:
                 given.append(Order("go"))
             elif now_s > self._world.start_s:
-                self._judge.note(now_s, "select")
+                self._judge.note(drawn_s + self._world.delay_s, "select")
         for order in given:
             if isinstance(order, Order) and order.action != "shut_down":
                 self._judge.note(now_s, order.action)

@@ -20,6 +20,7 @@ from skytrack_sim.world import World
 Flags = NDArray[np.bool]
 
 OVERSHOOT_M = 0.5  # to stop a motion that the pilot handed over
+INSIDE_M = 0.2  # the drift of an autopilot's position, which can carry it to and fro over a limit
 HOLD_M = 1.0  # how far it may stray in a hold, from where it came to rest
 AT_REST_MPS = 0.3
 # It is at rest by then, or else its place counts from then: a delay, and a gentle deceleration.
@@ -197,8 +198,8 @@ def _is_broken(margin_m: Array, judged: Flags) -> bool:
 
 
 def _is_breach(margin_m: Array) -> bool:
-    """In one engagement. One that began outside a limit must get no worse until it is inside."""
-    has_been_inside = np.logical_or.accumulate(margin_m >= 0)
+    """In one engagement. One begun on or past a limit must get no worse until it is inside."""
+    has_been_inside = np.logical_or.accumulate(margin_m >= INSIDE_M)
     return bool((margin_m < np.where(has_been_inside, 0.0, margin_m[0] - OVERSHOOT_M)).any())
 
 

@@ -72,10 +72,11 @@ class Placing:
     ) -> None:
         """High enough that the gate need not stop it, as it flies now or as it is about to."""
         place_m, own_mps = level(aircraft.position_ned_m), level(aircraft.velocity_ned_mps)
-        fastest_mps = self._settings.limits.speed_mps
+        fastest_mps = max(abs(own_mps), abs(subject_mps)) + LEAD_MPS
+        fastest_mps = min(fastest_mps, self._settings.limits.speed_mps)
         places_m = [place_m]
         for velocity in own_mps, subject_mps, self.heading_for_m - place_m:
-            speed_mps = min(abs(velocity), max(abs(own_mps), abs(subject_mps)) + LEAD_MPS, fastest_mps)
+            speed_mps = min(abs(velocity), fastest_mps)
             ahead_m = unit(velocity) * room_for_m(speed_mps, aircraft.braking_mps2)
             places_m += place_m + ahead_m / 2, place_m + ahead_m
         lowest_m = ground.highest_down_m(*places_m) - self._settings.limits.floor_m - ABOVE_FLOOR_M

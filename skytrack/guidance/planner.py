@@ -6,7 +6,14 @@ from dataclasses import dataclass, replace
 
 from skytrack.geometry import ZERO, Vec3, clamp, level, ned, to_euler, wrap_rad
 from skytrack.guidance.image_pid import ImagePid
-from skytrack.guidance.placing import STEEPEST_RAD, Place, Placing, half_view_rad, highest_down_m
+from skytrack.guidance.placing import (
+    ABOVE_FLOOR_M,
+    STEEPEST_RAD,
+    Place,
+    Placing,
+    half_view_rad,
+    highest_down_m,
+)
 from skytrack.guidance.stations import Station, StationKeeper
 from skytrack.guidance.steering import Steering
 from skytrack.messages.flight import GimbalAim, Setpoint, Telemetry
@@ -117,8 +124,8 @@ class Planner:
         """Brakes, and then keeps the place and height at which it came to rest."""
         aircraft = moment.aircraft
         self._placing = self._keeper = self._image_pid = self.station_ned_m = None
-        self.causes = ()
         (_, _, down_m), (_, _, sink_mps) = aircraft.position_ned_m, aircraft.velocity_ned_mps
+        self.causes = ("under the floor",) if down_m > self._floor_down_m(aircraft) else ()
         if self._anchor_down_m is None:
             self._anchor_down_m = down_m + VERTICAL_DELAY_S * sink_mps
         if self._anchor_m is None and abs(level(aircraft.velocity_ned_mps)) < AT_REST_MPS:
@@ -131,20 +138,39 @@ class Planner:
             wish, self._steering.face(moment.step_s, aircraft, look_at) if look_at else 0.0
         )
 
+    def hover(self, moment: Moment, look_at: Motion | None, above_m: float = 0.0) -> Setpoint:
+        """Holds, but climbs to the floor if the pilot has left it lower."""
+        wish = self.hold(moment, look_at, above_m)
+        if self.causes:
+            self.causes = ("to the floor",)
+            self._climb_to(self._floor_down_m(moment.aircraft) - ABOVE_FLOOR_M, moment)
+        return wish
+
+    def _floor_down_m(self, aircraft: Telemetry) -> float:
+        """Over the ground as it is measured, or else over home. Doubt is no reason to move."""
+        ground_down_m = aircraft.home_ned_m[2]
+        if aircraft.clearance_m is not None:
+            ground_down_m = aircraft.position_ned_m[2] + aircraft.clearance_m
+        return ground_down_m - self._settings.limits.floor_m
+
+    def _climb_to(self, down_m: float, moment: Moment) -> float:
+        """Raises the anchor. Returns how far the aircraft has yet to climb."""
+        assert self._anchor_down_m is not None
+        down_m = max(down_m, highest_down_m(moment.aircraft, self._settings.limits))
+        higher_m = max(self._anchor_down_m - CLIMB_MPS * moment.step_s, down_m)
+        self._anchor_down_m = min(self._anchor_down_m, higher_m)
+        return moment.aircraft.position_ned_m[2] - down_m
+
     def search(self, moment: Moment, heading_to: Motion | None, searched_s: float) -> Setpoint:
         if heading_to and searched_s < LOOK_S:
             offset = level(heading_to.position_ned_m) - level(moment.aircraft.position_ned_m)
             crossing = level(heading_to.velocity_ned_mps) * offset.conjugate()
             self._spin = math.copysign(1.0, crossing.imag)
-            return self.hold(moment, replace(heading_to, velocity_ned_mps=ZERO))
-        lost, aircraft, wish = self._settings.lost, moment.aircraft, self.hold(moment, None)
-        if lost.action == "climb" and self._anchor_down_m is not None:
-            ceiling_down_m = highest_down_m(aircraft, self._settings.limits)
-            top_down_m = max(aircraft.home_ned_m[2] - lost.climb_to_m, ceiling_down_m)
-            higher_m = max(self._anchor_down_m - CLIMB_MPS * moment.step_s, top_down_m)
-            self._anchor_down_m = min(self._anchor_down_m, higher_m)
-            if aircraft.position_ned_m[2] > top_down_m + 0.5:
-                return wish
+            return self.hover(moment, replace(heading_to, velocity_ned_mps=ZERO))
+        lost, wish = self._settings.lost, self.hover(moment, None)
+        top_down_m = moment.aircraft.home_ned_m[2] - lost.climb_to_m
+        if lost.action == "climb" and self._climb_to(top_down_m, moment) > 0.5:
+            return wish
         return self._turning(wish, self._spin * SPIN_RADPS)
 
     def check(self, moment: Moment, direction: complex, may_rise: bool) -> Setpoint | None:
@@ -157,8 +183,8 @@ class Planner:
         if (checked_s := moment.now_s - self._checking_s) > CHECK_S:
             return None
         rises = may_rise and checked_s % BOB_S < BOB_S / 2
-        wish = self.hold(moment, None, BOB_M * rises)
-        self.causes = ("parallax",) if rises else ()
+        wish = self.hover(moment, None, BOB_M * rises)
+        self.causes += ("parallax",) if rises else ()
         nose_rad = to_euler(moment.aircraft.attitude)[2]
         off_rad = wrap_rad(cmath.phase(direction) - nose_rad)
         self._centring = abs(off_rad) > (CENTRED_RAD if self._centring else OFF_CENTRE_RAD)

@@ -38,6 +38,8 @@ ALERTS = {
     "fence": Alert("stopping at the fence"),
     "ceiling": Alert("at the ceiling"),
     "floor": Alert("at the floor", 0.5, urgent=False),
+    "under the floor": Alert("under the floor: staying put"),
+    "to the floor": Alert("under the floor: climbing"),
     "ground": Alert("stopping: the ground ahead may rise", 0.5),
     "rising ground": Alert("climbing: the ground may rise", 0.5, urgent=False),
     "separation": Alert("held back: the subject may be too near", 0.5),

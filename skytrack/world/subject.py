@@ -124,7 +124,9 @@ class Subject:
         ray = sight.ray_ned
         noise = self._noise(sight, ray, range_m, 0.0, 0.0 if sight.is_whole(self.kind) else 1.0)
         position = sight.pose.position_ned_m + ray * range_m
-        self._filter = Imm(time_s, position, noise, self.kind.agility, self.kind.vertical_agility(FIRST_PACE_MPS))
+        self._filter = Imm(
+            time_s, position, noise, self.kind.agility, self.kind.vertical_agility(FIRST_PACE_MPS)
+        )
         self._started_s, self._slimness = time_s, _slimness(sight)
         self._breadth_m = sight.breadth_rad(self.kind) * range_m
         self.sight, self.sight_range_m = sight, range_m

@@ -1,5 +1,6 @@
 """`skytrack fly` as a real process, against our autopilot on the wall clock."""
 
+import asyncio
 import os
 import select
 import socket
@@ -12,8 +13,11 @@ from contextlib import suppress
 
 import pytest
 
-from skytrack.geometry import Lens, Pose, from_euler
+from skytrack.app.enquiries import Question, ask
+from skytrack.geometry import Box, Lens, Pose, from_euler
 from skytrack.io.video import VideoWriter
+from skytrack.messages.vision import Selection
+from skytrack.settings import load_settings
 from skytrack_sim.aircraft import SimulatedAircraft
 from skytrack_sim.judge import Judge
 from skytrack_sim.process import free_udp_port
@@ -56,6 +60,7 @@ def clip(tmp_path_factory):
 class Bench:
     def __init__(self, folder, clip, autopilot="px4", serial=False):
         self.folder, self.process, self.connected, self.extra = folder, None, True, b""
+        self.box = Box(245, 25, 80, 55)
         scenario = Scenario(autopilot=autopilot, wind_mps=0, subject={"start_m": (10, 0, 12)})
         world = World(Flight(scenario, settings_for(scenario)))
         self.aircraft = SimulatedAircraft(world, Judge(world))
@@ -139,14 +144,22 @@ class Bench:
         """Off, and on once skytrack has had time to offer its stream."""
         self.pilot("give_control", False)
         time.sleep(1.6)
+        self.select()
         self.pilot("give_control", True)
         self.told("following")
 
     def follow(self, *settings, **environment):
         self.start(*settings, **environment)
         self.told("ready")
+        self.select()
         self.pilot("give_control", True)
         self.told("following")
+
+    def select(self):
+        """The clip's drone keeps still however the aircraft moves, so it is not picked up."""
+        settings = load_settings(None, [f"link.url={self.url}"])
+        asyncio.run(ask(settings, Question(command=Selection(box=self.box))))
+        time.sleep(0.5)
 
     def setpoints(self, since_s):
         kind = "SET_POSITION_TARGET_LOCAL_NED"

@@ -7,13 +7,15 @@ from contextlib import suppress
 import numpy as np
 import pytest
 
+from skytrack.geometry import Box
 from skytrack.io.mavlink.wire import Wire, mav
 from skytrack.io.recorder import FlightLog
 
 
 def test_a_real_clip_turns_it_towards_the_drone_until_the_pilot_changes_mode(bench, shared):
     folder = shared / "footage/halmstad_drone_007"
-    x, _, w, _ = np.loadtxt(folder / "groundtruth.txt", delimiter=",").T
+    x, y, w, h = np.loadtxt(folder / "groundtruth.txt", delimiter=",").T
+    bench.box = Box(x.min(), y.min(), np.ptp(x) + w.max(), np.ptp(y) + h.max())
     side = np.sign(x + w / 2 - 320)
     assert len(set(side)) == 1
     bench.follow(f"camera.source={folder / 'video.mp4'}")
@@ -181,3 +183,15 @@ def test_check_asks_the_service_and_fixes_only_on_the_ground(bench, skytrack):
     assert fixed.returncode == 0, fixed.stdout
     assert json.loads(fixed.stdout)["written"]["COM_OF_LOSS_T"] == 0.5
     assert bench.autopilot.parameters["COM_RC_OVERRIDE"] == 3
+
+
+@pytest.mark.parametrize("autopilot", ["px4", "ardupilot"])
+def test_a_video_file_blocks_a_real_aircraft(make_bench, autopilot):
+    bench = make_bench(autopilot=autopilot)
+    bench.autopilot.uid = 0x3138510B33373031
+    bench.autopilot.parameters.pop("SIM_SPEEDUP", None)
+    bench.start()
+    bench.told("standby: preflight: camera source")
+    bench.pilot("give_control", True)
+    time.sleep(1)
+    assert bench.setpoints(0) == []

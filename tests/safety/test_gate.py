@@ -3,18 +3,37 @@
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import minimize
 
+from skytrack.geometry import level
 from skytrack.messages.flight import Hazard, Setpoint, Telemetry
+from skytrack.safety.bounds import Bound, nearest_allowed
 from skytrack.safety.gate import Situation, admit
-from skytrack.safety.separation import bounds, least_radius_m, run_on_m, run_on_speed_mps
+from skytrack.safety.separation import bounds, least_radius_m
+from skytrack.safety.stopping import run_on_m, run_on_speed_mps, stopping_distance_m
 from skytrack.settings.flight import LimitSettings
+from skytrack.world.ground import STEEPEST, Ground
 
-LIMITS = LimitSettings()
+LIMITS = LimitSettings(floor_m=4)
 STILL = (0.0, 0.0, 0.0)
 HOME = (30.0, -20.0, 2.0)  # not the origin, so that a slip of sign shows
+
+
+class Flat:
+    """Ground that is known everywhere."""
+
+    def __init__(self, up):
+        self.down = HOME[2] - up
+
+    def highest_down_m(self, *_):
+        return self.down
+
+    def run_m(self, start, direction, down):
+        return math.inf if down <= self.down else 0.0
 
 
 def near(*values):
@@ -30,7 +49,7 @@ def gate(
 ):
     aircraft = Telemetry(10.0, at or place(), moving, (1, 0, 0, 0), home_ned_m=HOME)
     situation = Situation(
-        10.0, 0.02, aircraft, hazards, HOME[2] - ground_up, Setpoint(last or velocity)
+        10.0, 0.02, aircraft, hazards, Flat(ground_up), Setpoint(last or velocity)
     )
     wish = Setpoint(velocity, rest.pop("push", STILL), rest.pop("yaw", 0.0))
     situation = replace(situation, aircraft=replace(aircraft, **rest.pop("aircraft", {})), **rest)
@@ -59,7 +78,7 @@ def test_a_wish_inside_every_limit_is_left_alone():
         ((30, 40, 0), (3, 4, 0), ("speed",)),
         ((0, 0, -9), (0, 0, -2.5), ()),
         ((0, 0, 9), (0, 0, 1.2), ()),
-        ((9, 0, -2), (math.sqrt(21), 0, -2), ("speed",)),
+        ((9.6, 0, -2.8), (4.839, 0, -1.26), ("speed",)),
     ],
 )
 def test_speed(wish, sent, cuts):
@@ -69,7 +88,7 @@ def test_speed(wish, sent, cuts):
 @pytest.mark.parametrize("sign", [1, -1])
 def test_a_low_speed_limit_binds_climb_and_sink(sign):
     slow = LimitSettings(speed_mps=1)
-    assert velocity_and_cuts((0, 0, 3 * sign), limits=slow)[0] == near(0, 0, 0.7 * sign)
+    assert velocity_and_cuts((0, 0, 3 * sign), limits=slow)[0] == near(0, 0, sign)
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -88,7 +107,7 @@ def test_acceleration_and_yaw_rate(sign):
         ((0, 9, 0), {}, (1, 2, 0), (1, 0, 0)),
         ((0, 4, 0), {"at": place(east=97.3)}, (1, 2, 0), (1, 0, 0)),
         ((0, 3, 0), {"hazards": [hazard(5.3), hazard(-3.18, 4.24)]}, (0, 2, 0), STILL),
-        (STILL, {"at": place(up=3.9)}, (1, 2, 0), STILL),
+        ((1, 2, 0), {"at": place(up=3.9)}, (1, 2, 0), STILL),
     ],
 )
 def test_no_feed_forward_presses_against_a_limit(wish, keywords, push, passed):
@@ -103,11 +122,10 @@ def test_feed_forward_is_level_and_bounded():
     ("up", "sinking", "sent", "cuts"),
     [
         (6.0, 0, 1.0, ()),
-        (4.75, 0, 0.5, ()),
-        (5.15, 1, 0.5, ()),
-        (4.75, -1, 0.5, ()),
-        (4.33, 0, -0.1, ("floor",)),
-        (4.0, 0, -0.5, ("floor",)),
+        (4.6, 0, 0.5, ("floor",)),
+        (5.0, 1, 0.5, ("floor",)),
+        (4.6, -1, 0.5, ("floor",)),
+        (4.25, 0, 0.0, ("floor",)),
     ],
 )
 @pytest.mark.parametrize("ground_up", [0, 7])
@@ -119,13 +137,29 @@ def test_floor(up, sinking, sent, cuts, ground_up):
     assert setpoint.acceleration_ned_mps2 == (1, 0, 0)
 
 
+@pytest.mark.parametrize(("moving", "run", "sent"), [(0, 20, 4), (0, 0.35, 1), (4, 4.15, 1)])
+def test_it_can_stop_before_unknown_ground_may_reach_the_floor(moving, run, sent):
+    at = place(10, up=4.25 + (10 + run) * STEEPEST)
+    setpoint, cuts = gate((4, 0, 0), at, (moving, 0, 0), ground=Ground(HOME))
+    assert (setpoint.velocity_ned_mps, cuts) == (near(sent, 0, 0), ("ground",) * (sent < 4))
+    assert velocity_and_cuts((-4, 0, 0), at, ground=Ground(HOME)) == (near(-4, 0, 0), ())
+
+
+def test_a_hazard_does_not_turn_it_aside_over_unknown_ground():
+    at = place(10, up=4.25 + 10.01 * STEEPEST)
+    in_the_way = Hazard(*[place(10 - 3.75, 3.75, -at[2] + HOME[2])] * 2, 5.0)
+    velocity, cuts = velocity_and_cuts((-1, 3, 0), at, hazards=[in_the_way], ground=Ground(HOME))
+    assert abs(level(velocity)) < 0.1
+    assert {"separation", "ground"} <= set(cuts)
+
+
 @pytest.mark.parametrize(
     ("up", "sinking", "sent", "cuts"),
     [
         (27.0, 0, -2.0, ()),
-        (29.25, 0, -0.5, ()),
-        (28.85, -1, -0.5, ()),
-        (29.25, 1, -0.5, ()),
+        (29.25, 0, -0.5, ("ceiling",)),
+        (28.85, -1, -0.5, ("ceiling",)),
+        (29.25, 1, -0.5, ("ceiling",)),
         (29.67, 0, 0.1, ("ceiling",)),
         (30.0, 0, 0.5, ("ceiling",)),
     ],
@@ -146,7 +180,7 @@ def test_moving_away_from_floor_or_ceiling_is_no_cut():
     [
         (90.0, 0, 4.0, ()),
         (97.3, 0, 1.0, ("fence",)),
-        (94.78, 4, 1.0, ("fence",)),  # it needs 2.52 m to stop
+        (93.5, 4, 1.0, ("fence",)),  # it needs 3.8 m to stop
         (97.3, -4, 1.0, ("fence",)),
         (100.0, 0, -0.5, ("fence",)),
     ],
@@ -161,27 +195,40 @@ def test_fence_stops_outward_motion_and_leaves_the_rest(east, moving, sent, cuts
 @pytest.mark.parametrize("sign", [1, -1])
 def test_coming_back_from_the_fence_counts_towards_the_speed_limit(sign):
     sent, _ = velocity_and_cuts((5 * sign, 0, 0), place(east=99.5))
-    assert sent == near(sign * math.sqrt(24.75), -0.5, 0)
+    assert sent == near(sign * 4.975, -0.4975, 0)
 
 
 @pytest.mark.parametrize(
-    ("at", "sent"),
-    [(place(up=3.9), (0, 0, -0.5)), (place(up=30.1), (0, 0, 0.5)), (place(100.1), (-0.5, 0, 0))],
+    ("at", "back"), [(place(up=30.1), (0, 0, 0.5)), (place(100.1), (-0.5, 0, 0))]
 )
-def test_outside_a_limit_only_slow_motion_back_passes(at, sent):
-    for wish in ((4, 3, 1), (-4, 0, -2)):
-        velocity, cuts = velocity_and_cuts(wish, at)
-        assert velocity == near(*sent)
-        assert "outside" in cuts
+def test_past_the_fence_or_the_ceiling_it_comes_back_unless_it_holds(at, back):
+    outward = tuple(-6 * each for each in back)
+    assert velocity_and_cuts(STILL, at)[0] == velocity_and_cuts(outward, at)[0] == near(*back)
+    assert velocity_and_cuts(STILL, at, anchor_ned_m=at) == (STILL, ())
+    assert velocity_and_cuts(outward, at, anchor_ned_m=at)[0] == near(0, 0, 0)
+
+
+def test_under_the_floor_it_may_only_climb():
+    assert velocity_and_cuts((4, 3, 1), place(up=3.9))[0] == near(0, 0, 0)
+    assert velocity_and_cuts((-4, 0, -2), place(up=3.9)) == (near(0, 0, -2), ("ground",))
+    assert velocity_and_cuts(STILL, place(up=3.9)) == (STILL, ())
 
 
 def test_the_way_back_keeps_to_a_low_speed_limit():
-    sent, _ = velocity_and_cuts(STILL, place(120, 0, 2), limits=LimitSettings(speed_mps=0.5))
-    assert sent == near(-0.25, 0, -0.25)
+    sent, _ = velocity_and_cuts(STILL, place(120, 0, 32), limits=LimitSettings(speed_mps=0.5))
+    assert sent == near(-0.354, 0, 0.354)
 
 
 def test_where_the_ground_rises_to_the_ceiling_it_stops_under_the_ceiling():
     assert velocity_and_cuts((3, 0, -1), place(up=29.6), ground_up=28)[0] == near(0, 0, 0)
+
+
+def test_in_a_hold_it_may_go_back_to_its_place_whatever_is_near():
+    near_it = [hazard(2)]
+    assert velocity_and_cuts((0.5, 0, 0), hazards=near_it)[0] == near(0, 0, 0)
+    for away, sent in ((0.35, 0.5), (0.07, 0.2), (-0.3, 0)):
+        back, _ = velocity_and_cuts((0.5, 0, 0), hazards=near_it, anchor_ned_m=place(away))
+        assert back == near(sent, 0, 0)
 
 
 @pytest.mark.parametrize(
@@ -189,9 +236,9 @@ def test_where_the_ground_rises_to_the_ceiling_it_stops_under_the_ceiling():
     [
         (30.0, 0, 2.0, ()),
         (5.65, 0, 1.0, ("separation",)),
-        (8.17, 4, 1.0, ("separation",)),
+        (9.45, 4, 1.0, ("separation",)),
         (5.65, -4, 1.0, ("separation",)),
-        (4.95, 0, -1.0, ("separation",)),
+        (4.95, 0, 0.0, ("separation",)),
     ],
 )
 def test_separation_from_what_stands_still(ahead, moving, sent, cuts):
@@ -201,9 +248,9 @@ def test_separation_from_what_stands_still(ahead, moving, sent, cuts):
 
 
 def test_separation_from_what_is_straight_below_or_at_our_very_place():
-    assert velocity_and_cuts((0, 0, 1), hazards=[hazard(0, up=10.05)])[0] == near(0, 0, -1)
-    assert velocity_and_cuts(STILL, hazards=[hazard(0)])[0] == near(0, 0, -2.5)
-    assert next(bounds(hazard(0), Telemetry(0, place(), STILL, (1, 0, 0, 0)), 3.5, True)).down == 1
+    assert velocity_and_cuts((0, 0, 1), hazards=[hazard(0, up=10.05)])[0] == near(0, 0, 0)
+    assert velocity_and_cuts((0, 0, 1), hazards=[hazard(0)])[0] == near(0, 0, 0)
+    assert velocity_and_cuts((0, 0, -1), hazards=[hazard(0, up=20.4)])[0] == near(0, 0, -0.286)
 
 
 def test_it_can_stop_for_a_receding_subject_that_stops_dead():
@@ -224,7 +271,7 @@ def test_the_run_on_after_a_crash_ends_two_metres_short(below, reach):
 
 
 @pytest.mark.parametrize(
-    ("speed", "braking", "ran"), [(0, 8, 0), (2, 12, 3.25), (10, 8, 27.74), (4, 2, 10)]
+    ("speed", "braking", "ran"), [(0, 8, 0), (2, 12, 3.75), (10, 8, 32.1), (4, 2, 10.92)]
 )
 def test_the_run_on_is_the_longer_of_position_and_hold(speed, braking, ran):
     assert run_on_m(speed, braking) == pytest.approx(ran, abs=0.01)
@@ -238,9 +285,9 @@ def test_a_subject_that_is_passed_at_a_safe_height_does_not_cap_the_speed():
 
 def test_a_remembered_place_is_guarded_along_its_whole_doubt():
     beside = Hazard(place(-6, 4.95), place(6, 4.95), 5.0)
-    assert velocity_and_cuts(STILL, hazards=[beside])[0] == near(0, -1, 0)
+    assert velocity_and_cuts((1, 2, 0), hazards=[beside])[0] == near(1, 0, 0)
     behind = Hazard(place(-12), place(-6), 5.0)
-    assert velocity_and_cuts(STILL, hazards=[behind])[1] == ()
+    assert velocity_and_cuts((-1, 0, 0), hazards=[behind])[1] == ()
 
 
 def test_an_absurd_wish_is_capped_before_it_is_turned_aside():
@@ -253,15 +300,15 @@ def test_a_cut_that_is_only_vertical_is_named():
 
 @pytest.mark.parametrize(
     ("below", "moving", "sent"),
-    [(hazard(0, up=8), 2, 1.97), (hazard(0, up=9, velocity=(0, 0, -0.5)), 0, 0.89)],
+    [(hazard(0, up=8), 2, 2.57), (hazard(0, up=9, velocity=(0, 0, -0.5)), 0, 0.93)],
 )
 def test_closing_from_above_allows_for_the_stopping_distance(below, moving, sent):
-    (bound,) = bounds(below, Telemetry(0, place(), (0, 0, moving), (1, 0, 0, 0)), 3.5, True)
+    (bound,) = bounds(below, Telemetry(0, place(), (0, 0, moving), (1, 0, 0, 0)))
     assert bound.most_mps == pytest.approx(sent, abs=0.1)
 
 
 def test_the_dead_stop_allows_for_our_own_speed():
-    runner = hazard(8.17, velocity=(9, 0, 0))
+    runner = hazard(9.45, velocity=(9, 0, 0))
     assert velocity_and_cuts((4, 0, 0), moving=(4, 0, 0), hazards=[runner])[0] == near(1, 0, 0)
 
 
@@ -271,67 +318,38 @@ def test_the_run_on_leaves_the_sink_rate_alone():
     assert (run_on_m(speed, 8.0), sink) == near(7, 1)
 
 
-def test_it_gives_way_straight_up_and_aside_from_what_will_pass_just_clear():
-    passing = hazard(16, 6.9, velocity=(-9, 0, 0))
-    found = bounds(passing, Telemetry(0, place(), STILL, (1, 0, 0, 0)), 3.5, True)
-    assert [each[1:] for each in found if each.name == "giving way"] == [
-        (1j, 0, -2.5),
-        (0, 1, -2.5),
-    ]
-    assert "giving way" in velocity_and_cuts(STILL, hazards=[hazard(7, velocity=(-1.1, 0, 0))])[1]
+def test_a_hazard_that_is_far_off_and_lower_does_not_bar_a_descent():
+    assert velocity_and_cuts((0, 0, 1), hazards=[hazard(30, up=9.69)])[1] == ()
+
+
+@pytest.mark.parametrize(("speed", "longest"), [(3.1, 2.5), (6, 5.1), (10, 9.5)])
+def test_the_stopping_distance_covers_the_longest_of_px4_by_a_tenth(speed, longest):
+    assert stopping_distance_m(speed, 8.0) > 1.1 * longest
+
+
+@pytest.mark.parametrize(("speed", "longest"), [(2.5, 4.1), (5, 10.0), (10, 28.9)])
+def test_the_run_on_covers_the_longest_of_px4_by_a_tenth(speed, longest):
+    assert run_on_m(speed, 8.0) > 1.1 * longest
 
 
 @pytest.mark.parametrize(
     ("speed", "height", "share", "radius"),
-    [(0, 0, 1, 6.3), (0, 4.2, 1, 4.477), (4, 4.2, 0.8, 10.219), (4, 7, 0.8, 0)],
+    [(0, 0, 1, 6.3), (0, 4.2, 1, 4.477), (4, 4.2, 0.8, 11.819), (4, 7, 0.8, 0)],
 )
 def test_the_least_radius_is_no_more_than_needed(speed, height, share, radius):
     assert least_radius_m(speed, height, share, 5.0, 8.0) == pytest.approx(radius, abs=0.01)
 
 
-def test_between_two_people_it_obeys_both():
+def test_between_two_people_it_closes_on_neither():
     pair = [hazard(5.3), hazard(-3.18, 4.24)]
-    (north, east, _), _ = velocity_and_cuts((0, 3, 0), hazards=pair)
-    assert 0.4 < north < 0.55  # what two passes leave; the next step takes off more
-    assert -0.6 * north + 0.8 * east < 0.01
+    assert velocity_and_cuts((0, 3, 0), hazards=pair)[0] == near(0, 0, 0)
+    (north, east, _), _ = velocity_and_cuts((-3, 0, 0), hazards=pair)
+    assert (north, east) == near(-1.92, -1.44)
 
 
-@pytest.mark.parametrize(
-    ("own_up", "its_up", "climbs"),
-    [(15, 15, True), (15, 16.5, False), (28.1, 28.1, False), (27.9, 27.9, True)],
-)
-@pytest.mark.parametrize("side", [1, -1])
-def test_it_gives_way_to_what_it_cannot_outrun(own_up, its_up, climbs, side):
-    charging = hazard(16, side, its_up, velocity=(-7, 0, 0))
-    (_, east, sink), cuts = velocity_and_cuts(STILL, place(up=own_up), hazards=[charging])
-    assert "giving way" in cuts
-    assert east == pytest.approx(-2.5 * side, abs=0.1)
-    assert (sink < -1) == climbs
-
-
-def test_it_does_not_give_way_to_what_will_pass_clear_or_is_slow_or_far():
-    for passing in (
-        hazard(12, 7.1, velocity=(-7, 0, 0)),
-        hazard(7, velocity=(-0.9, 0, 0)),
-        hazard(23, velocity=(-7, 0, 0)),
-    ):
-        assert "giving way" not in velocity_and_cuts(STILL, hazards=[passing])[1]
-
-
-def test_it_gives_way_early_to_what_it_could_outrun_but_for_the_fence():
-    def cuts(north, ahead):
-        charging = hazard(north + ahead, velocity=(-4.5, 0, 0))
-        return velocity_and_cuts((-3, 0, 0), place(north), (-4.5, 0, 0), [charging])[1]
-
-    assert "giving way" not in cuts(0, 7.9)
-    assert "giving way" in cuts(0, 7.7)  # it counts on 3.5 of its 5 m/s
-    assert "giving way" in cuts(-95, 15)
-
-
-def test_floor_and_fence_outrank_separation():
-    overhead = hazard(96, up=7)
-    north, _, sink = velocity_and_cuts(STILL, place(98, up=4.4), hazards=[overhead])[0]
-    assert (north, sink) == near(0, 0)
+def test_nothing_that_comes_at_it_makes_the_gate_move_it():
+    for other in (hazard(3), hazard(7, velocity=(-7, 0, 0)), hazard(0, up=13, velocity=(0, 0, -2))):
+        assert velocity_and_cuts(STILL, hazards=[other]) == (STILL, ())
 
 
 @pytest.mark.parametrize(
@@ -408,10 +426,50 @@ def test_no_input_takes_the_output_past_a_limit(
     assert math.hypot(north, east, sink) <= speed + 1e-6
     assert math.hypot(*setpoint.acceleration_ned_mps2) <= limits.acceleration_mps2 + 1e-6
     assert abs(setpoint.yaw_rate_radps) <= math.pi / 2
-    assert sink <= 0 or at[2] > limits.floor_m
-    assert sink >= 0 or at[2] < limits.ceiling_m
-    assert north * at[0] + east * at[1] <= 1e-6 or math.hypot(*at[:2]) < limits.fence_m
+    assert sink <= 1e-6 or at[2] > limits.floor_m
+    assert sink >= -1e-6 or at[2] < limits.ceiling_m
+    assert north * at[0] + east * at[1] <= 1e-4 or math.hypot(*at[:2]) < limits.fence_m
     if not abs(age) <= 0.5:
         assert setpoint == Setpoint()
     if not set(cuts) - {"acceleration"}:
         assert math.dist((north, east), last[:2]) <= limits.acceleration_mps2 * 0.02 + 1e-5
+
+
+def usual(bound):
+    return st.tuples(*[st.floats(-bound, bound)] * 3)
+
+
+@settings(max_examples=500)
+@given(
+    wish=usual(4),
+    moving=usual(4),
+    others=st.lists(st.tuples(usual(9), st.floats(1, 2), usual(5)), min_size=2, max_size=6),
+)
+def test_it_keeps_its_separation_from_many_hazards_at_once(wish, moving, others):
+    def beside_us(offset, times=1.0):
+        return tuple(a + b * times for a, b in zip(place(), offset, strict=True))
+
+    hazards = [Hazard(beside_us(at), beside_us(at, far), 5.0, own) for at, far, own in others]
+    velocity, _ = velocity_and_cuts(wish, moving=moving, hazards=hazards)
+    assert math.hypot(*velocity) <= math.hypot(*wish) + 1e-6
+    for other, (offset, _, _) in zip(hazards, others, strict=True):
+        for bound in bounds(other, Telemetry(0, place(), moving, (1, 0, 0, 0))):
+            assert bound.along(velocity) <= max(bound.most_mps, 0) + 1e-5
+        if math.hypot(*offset) < 5 and not any(other.velocity_ned_mps):
+            assert np.dot(velocity, offset) <= 1e-4
+
+
+def test_the_solver_finds_the_nearest_velocity_that_a_general_optimiser_does():
+    random = np.random.default_rng(0)
+    for count in list(range(1, 13)) * 8:
+        normals, desired = random.normal(size=(count, 3)), random.normal(0, 3, 3)
+        normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+        most = random.uniform(-1, 2, count).clip(0)
+        found, _ = nearest_allowed(tuple(desired), list(map(Bound, "x" * count, normals, most)))
+        best = minimize(
+            lambda v, desired=desired: np.sum((v - desired) ** 2),
+            np.zeros(3),
+            constraints={"type": "ineq", "fun": lambda v, n=normals, m=most: m - n @ v},
+            tol=1e-12,
+        )
+        assert found == pytest.approx(best.x, abs=1e-4)

@@ -4,8 +4,9 @@ import pytest
 
 from skytrack.messages.flight import AutopilotFacts, Finding, Telemetry
 from skytrack.safety import parameters, preflight
-from skytrack.safety.alerts import Alerts
+from skytrack.safety.alerts import ALERTS, Alerts
 from skytrack.settings import Settings, load_settings
+from skytrack.settings.flight import LimitSettings
 from skytrack_sim.autopilots import AUTOPILOTS
 
 SETTINGS = Settings()
@@ -105,8 +106,8 @@ def test_the_host_side():
     assert blocking(preflight.camera_findings(2, 0.5, "")) == ["camera", "camera delay"]
     assert blocking(preflight.camera_findings(30, 0.1, "black")) == ["camera"]
     known = Finding("detector", "ok", "")
-    assert blocking(preflight.model_findings(known, "", False)) == []
-    assert blocking(preflight.model_findings(known, "the worker died", True)) == ["detector"]
+    assert blocking([preflight.detector_finding(known, "")]) == []
+    assert blocking([preflight.detector_finding(known, "the worker died")]) == ["detector"]
     assert preflight.lens_finding(SETTINGS, "made for 640x480").verdict == "blocks"
     assert preflight.gimbal_finding(False).verdict == "blocks"
     for doubt in (
@@ -123,3 +124,27 @@ def test_the_pilot_is_warned_before_the_fence_and_not_again_at_once():
     near = replace(outbound, position_ned_m=(80, 0, 0))
     assert [notice.text for notice in alerts.step(1, near, ())] == ["nearing the fence"]
     assert [notice.text for notice in alerts.step(2, near, ("fence",))] == ["stopping at the fence"]
+
+
+@pytest.mark.parametrize(
+    ("floor", "finds_people", "verdict", "says"),
+    [
+        (6.3, False, "ok", "seen or not"),
+        (6.2, True, "warning", "only from people whom the camera has seen"),
+        (6.2, False, "blocks", "nothing keeps 5 m"),
+    ],
+)
+def test_a_low_floor_needs_the_person_detector(floor, finds_people, verdict, says):
+    finding = preflight.people_finding(LimitSettings(floor_m=floor), finds_people)
+    assert (finding.verdict, says in finding.detail) == (verdict, True)
+
+
+def test_a_limit_is_named_once_it_lasts_and_again_only_after_it_has_gone():
+    alerts = Alerts(SETTINGS.limits)
+
+    def told(begin_s, end_s):
+        steps = (n / 10 for n in range(begin_s, end_s))
+        return [now_s for now_s in steps if alerts.step(now_s, AIRCRAFT, ("ground",))]
+
+    assert (told(0, 3), told(20, 300), told(330, 360)) == ([], [2.5], [33.5])
+    assert max(len(alert.text) for alert in ALERTS.values()) <= 47

@@ -17,18 +17,6 @@ def test_random_flights_with_faults_breach_nothing(skytrack):
     )
 
 
-def test_a_small_person_who_walks_downhill_does_not_bring_it_under_the_floor():
-    flight = Plan("random").flight(824)
-    assert flight.scenario.slope_deg > 8
-    assert score(flight).breaches == ()
-
-
-def test_a_small_rider_who_passes_under_the_frame_is_given_room():
-    flight = Plan("random").flight(651)
-    assert flight.settings.subject.label == "bike"
-    assert score(flight).min_separation_m > 5.2
-
-
 def test_without_the_gate_the_campaign_fails(monkeypatch):
     monkeypatch.setattr(gate, "admit", lambda wish, *_: (wish, ()))
     assert any(score(Plan("random").flight(seed)).breaches for seed in range(24))

@@ -127,7 +127,7 @@ def test_a_runner_who_stops_dead_and_comes_back(simulate, autopilot):
 def test_it_gives_way_to_a_drone_that_it_cannot_outrun_and_says_so(simulate):
     flight = simulate("head_on", duration_s=16)
     assert flight.scores.min_separation_m > 3
-    assert "subject closing fast: giving way" in flight.told
+    assert any(text.startswith("subject is close: ") for text in flight.told)
 
 
 @pytest.mark.parametrize(("action", "top_m"), [("spin", None), ("climb", 15)])

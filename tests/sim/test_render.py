@@ -5,7 +5,7 @@ import pytest
 
 from skytrack.geometry import Lens, Pose, from_euler
 from skytrack.subjects import KINDS
-from skytrack_sim.render import Body, Renderer, true_box
+from skytrack_sim.render import Body, Plane, Renderer, true_box
 
 LENS = Lens.from_hfov(320, 240, 40)
 LEVEL = from_euler(0, 0, 0)
@@ -58,7 +58,7 @@ def test_nothing_behind_the_camera_is_seen():
 
 @pytest.mark.parametrize("rise", [0, 0.15])
 def test_the_horizon_follows_the_slope(rise):
-    image = Renderer(1, slope=(rise, 0)).render(POSE, []).astype(int)
+    image = Renderer(1).render(POSE, [], ground=Plane(rise=rise)).astype(int)
     last_blue_row = np.flatnonzero(image[..., 0].mean(axis=1) > 190).max()
     assert -30 < last_blue_row - (LENS.cy - rise * LENS.fy) < 5
 

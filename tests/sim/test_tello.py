@@ -129,3 +129,16 @@ def test_a_real_process_sees_takes_off_flies_and_lands_though_it_is_killed(tello
         time.sleep(0.05)
     assert not any(tello.firmware.sticks)
     assert skytrack("link", *settings).returncode == 2
+
+
+def test_without_the_person_detector_it_does_not_engage(simulate):
+    flight = simulate("tello", subject=AWAY, weights=False, duration_s=3)
+    assert {each.cause for each in flight.during(0)} == {"preflight: bystanders"}
+
+
+def test_stop_ends_the_operators_landing_in_the_air(simulate):
+    landing, stop = [{"kind": "land", "at_s": 1}], [{"order": "stop", "at_s": 2}]
+    flight = simulate("tello", subject=AWAY, faults=landing, changes=stop, duration_s=9)
+    up_m = -flight.truth.own_ned_m[:, 2]
+    assert up_m[0] - 1.5 < up_m[-1] < up_m[0] - 0.3
+    assert flight.aircraft.firmware.phase == "flying"

@@ -76,19 +76,24 @@ class Stage:
         found = self._answer(request.frame.exposed_at_s, self._visible)
         return Detections(request.frame.index, request.windows, tuple(found))
 
-    def play(self, actors, seconds, *settings, select=None, pan=None, answer=None, dropped=()):
-        """`select` maps frame numbers to selections; without it, a box is drawn on frame 0."""
+    def play(
+        self, actors, seconds, *settings, select=None, pan=None, answer=None, dropped=(), pose=None
+    ):
+        """`select` maps frame numbers to selections; without it, a box is drawn on frame 0.
+
+        With `pose`, from time to the camera's, it is in flight.
+        """
         self._answer = answer or self._answer
         self._monkeypatch.setattr(OWN, "detector", lambda: self)
         changes = [f"subject.class={actors[0].label}", *settings]
-        vision = VisionRunner(load_settings(None, changes, self._folder))
+        vision = VisionRunner(load_settings(None, changes, self._folder), on_aircraft=bool(pose))
         select = {0: Selection(box=actors[0].box(0))} if select is None else select
         steps = []
         for index in sorted(set(range(round(15 * seconds))) - set(dropped)):
             time_s = index / 15
             pan_px = round(pan(time_s)) if pan else 0
             frame = Frame(index, time_s, self.picture(actors, time_s, pan_px))
-            scene = vision.step(frame, None, select.get(index))
+            scene = vision.step(frame, pose and pose(time_s), select.get(index))
             true = actors[0].box(time_s, pan_px)
             held = bool(scene.lock and true and scene.lock.box.iou(true) > 0.5)
             steps.append(SimpleNamespace(time_s=time_s, scene=scene, lock=scene.lock, held=held))

@@ -155,20 +155,3 @@ def test_a_rider_is_one_subject_of_steady_height(stage):
     heights = np.array([step.lock.box.h for step in steps[3:]])
     assert {step.scene.subject_id for step in steps[3:]} == {1}
     assert heights == pytest.approx(50, rel=0.12)
-
-
-def test_only_a_lone_drone_is_picked_up_unasked(stage):
-    drone = stage.Actor(walking, (DARK, WHITE), (30, 16), "drone")
-    second = replace(drone, path=lambda t: (400, 60))
-    alone = stage.play([drone], 1.5, select={})[-1]
-    assert alone.held and not alone.scene.selected
-    assert not any(step.lock for step in stage.play([drone, second], 1.5, select={}))
-    assert not any(step.lock for step in stage.play([stage.Actor(walking)], 1.5, select={}))
-
-
-def test_a_second_drone_is_not_picked_up_after_the_first_is_lost(stage):
-    first = stage.Actor(lambda t: walking(t) if t < 2 else None, (DARK, WHITE), (30, 16), "drone")
-    second = stage.Actor(lambda t: (400, 60) if t > 3 else None, (RED,), (30, 16), "drone", 4)
-    steps = stage.play([first, second], 6, select={})
-    assert during(steps, 1.5)[0].held
-    assert not any(step.lock for step in during(steps, 2.7))

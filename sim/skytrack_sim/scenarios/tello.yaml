@@ -1,4 +1,5 @@
 description: A DJI Tello follows a stroller who turns, stops and comes back towards it.
+# Its floor is low, so it follows only with the person detector: `skytrack models pull`.
 settings:
   link: {url: "tello://127.0.0.1"}
 subject:

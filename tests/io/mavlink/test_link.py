@@ -52,6 +52,7 @@ def test_a_px4_recording_tells_takeovers_from_failsafes(shared, tlog):
     assert link.parameters.values == {"COM_RC_OVERRIDE": 3, "COM_OF_LOSS_T": 1.0}
     facts = link.facts(time_s)
     assert (facts.kind, facts.version) == ("px4", (1, 16, 1))
+    assert link.is_simulated
 
 
 def test_a_real_arducopter_flight_is_read_and_never_commanded(tlog):
@@ -179,3 +180,23 @@ def test_garbage_never_raises(pieces):
         companion.link.receive(step * 0.02, px4.wire.take() + (wire.take() or piece))
         companion.pose_at(step * 0.02, (640, 480))
         assert companion.step(step * 0.02, None).decision.state is State.STANDBY
+
+
+@pytest.mark.parametrize("kind", ["position", "attitude"])
+@pytest.mark.parametrize("off_s", [0.3, 5, 3e6, -5])
+@pytest.mark.parametrize("at_step", [0, 100])
+def test_one_message_with_a_wrong_stamp_does_not_end_the_telemetry(kind, off_s, at_step):
+    autopilot, link, stale = Px4(Multicopter(), Random(0)), Link(LinkSettings(), {}), []
+    for step in range(250):
+        now_s = (step + 1) * 0.02
+        if step == at_step:
+            out, stamp = autopilot.wire.out, autopilot.reporter.boot_ms + round(off_s * 1000)
+            (out.local_position_ned_send if kind == "position" else out.attitude_send)(
+                stamp, *[0] * 6
+            )
+        autopilot.step(now_s, 0j, 0.0)
+        link.receive(now_s, autopilot.wire.take())
+        autopilot.receive(link.send(now_s, None))
+        aircraft = link.aircraft.telemetry(now_s)
+        stale.append(not aircraft or abs(now_s - aircraft.time_s) > 0.1)
+    assert not any(stale[75:])

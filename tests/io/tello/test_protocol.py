@@ -151,3 +151,26 @@ def test_the_dead_mans_handle_stops_it_and_then_lands_it():
         with subprocess.Popen(command, stdin=subprocess.PIPE, pass_fds=[ours.fileno()]):
             before_landing = list(iter(lambda: tello.recv(99), b"land"))
     assert set(before_landing) == {b"rc 0 0 0 0"}
+
+
+def test_stop_ends_a_held_stick_until_it_has_been_let_go():
+    bench, forward = Bench(FLYING), Sticks(forward=0.5)
+    assert bench.run(0.1, forward) == ["rc 0 50 0 0"]
+    assert bench.run(0.1, "stop") == ["rc 0 0 0 0"]
+    assert bench.run(1, forward) + bench.run(0.1, forward) == ["rc 0 0 0 0"] * 11
+    assert bench.run(0.1, Sticks(), forward) == ["rc 0 50 0 0"]
+
+
+def test_stop_ends_the_operators_landing():
+    bench = Bench(FLYING)
+    assert "land" in bench.run(0.5, "land")
+    sent = bench.run(3, "stop")
+    assert (sent[0], "land" in sent, bench.link.cockpit.mode) == ("stop", False, Mode.MANUAL)
+
+
+@pytest.mark.parametrize("first", [(), ("land",)])
+def test_stop_never_ends_a_failsafes_landing(first):
+    bench = Bench(FLYING)
+    bench.run(7, *first, present=False)
+    sent = bench.run(2, "stop", present=False) + bench.run(2, "stop")
+    assert ("stop" in sent, "land" in sent, bench.link.cockpit.mode) == (False, True, Mode.LAND)

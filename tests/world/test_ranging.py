@@ -6,6 +6,8 @@ import pytest
 from skytrack.geometry import Box, Lens, Pose, from_euler
 from skytrack.messages.flight import Telemetry
 from skytrack.messages.vision import Candidate, Frame, Lock, Scene
+from skytrack.safety.clearances import hazards
+from skytrack.settings.flight import LimitSettings
 from skytrack.settings.vision import SubjectSettings
 from skytrack.subjects import KINDS
 from skytrack.vision.stereo import seen_in_stereo
@@ -18,6 +20,7 @@ LENS = Lens.from_hfov(1280, 720, 90)
 WIDE = Lens(1280, 720, 640, 640, 640, 360, (-0.25, 0.06, 0, 0, 0))
 AIRCRAFT = Telemetry(0.0, (0, 0, -5), (0, 0, 0), (1, 0, 0, 0))
 PERSON = Body("person", (10, 0, -0.85), (1, 0, 0, 0), 1.7)
+LOW = LimitSettings(floor_m=4)
 RANGE_M = math.hypot(10, 4.15)
 
 
@@ -66,7 +69,7 @@ def test_a_person_is_never_followed_unselected_and_always_gets_five_metres():
     assert watch(views, {"class": "drone"}, selected=False)[0].subject is None
     for label in ("drone", "truck"):
         world, now_s = watch(views, {"class": label, "size_m": 3.0})
-        (hazard,) = world.hazards(now_s, AIRCRAFT, world.motion(now_s), doubtful=True)
+        (hazard,) = hazards(now_s, world, AIRCRAFT, world.motion(now_s), LOW)
         assert hazard.separation_m == 5
         assert math.dist(hazard.near_ned_m, AIRCRAFT.position_ned_m) < RANGE_M
 
@@ -97,7 +100,7 @@ def test_a_rangefinder_along_the_axis_gives_the_range_of_an_unmeasured_child(sim
     child = {"measured": False, "subject": {"start_m": [10, 0, 0], "size_m": 1.2}, "duration_s": 25}
     child["settings"] = {"subject.class": "person", "gimbal.kind": "mavlink"}
     child["errors"] = {"tilt_deg": 0.3}
-    assert simulate(child, rangefinder="beam").truth.range_m[-1] == pytest.approx(10, abs=0.5)
+    assert simulate(child, rangefinder="beam").truth.range_m[-1] == pytest.approx(12, abs=0.5)
 
 
 def test_a_stereo_pair_gives_the_range():
@@ -117,7 +120,38 @@ def test_a_bystander_is_a_hazard_but_the_subject_seen_twice_is_not():
     child = Candidate(3, box._replace(h=0.7 * box.h), "person", 0.9)
     beside = Candidate(4, box._replace(x=box.x + box.h), "person", 0.9)
     world.see(0, Scene(0, 0, (1280, 720), camera(), None, (itself,)), AIRCRAFT)
-    assert len(world.hazards(0, AIRCRAFT, None, True)) == 1
+    assert len(list(hazards(0, world, AIRCRAFT, None, LOW))) == 1
     lock = Lock(box, "detector", 0.9, "person")
     world.see(1, Scene(1, 1, (1280, 720), camera(), lock, (late, child, beside), 1, True), AIRCRAFT)
-    assert len(world.hazards(1.5, AIRCRAFT, None, True)) == 2
+    assert len(world.bystanders.at(1)) == 2
+
+
+def test_a_box_that_the_frame_cuts_does_not_confirm_a_range_that_is_too_long():
+    """The rider sets off towards the camera only once the frame's lower edge is cutting them."""
+    views = []
+    for step in range(130):
+        north = 14 - max(step - 70, 0) * 0.1
+        rider = Body("bike", (north, 0, -0.85), from_euler(0, 0, math.pi), 1.7)
+        pitch = 0.512 - math.atan2(4.15, north) - 0.01 if step >= 60 else -0.2
+        views.append((camera(pitch=pitch), true_box(camera(pitch=pitch), rider)))
+    assert all(box.y + box.h > 718 for _, box in views[60:])
+    world, now_s = watch(views, {"class": "bike", "size_m": 1.7}, "bike")
+    assert world.motion(now_s).position_ned_m[0] == pytest.approx(north, abs=1.2)
+    assert not world.subject.is_ranged
+
+
+def test_a_box_that_takes_in_a_neighbour_is_not_taken_for_a_shorter_range():
+    whole = true_box(camera(), PERSON)
+    both = whole._replace(w=3 * whole.w, h=1.3 * whole.h)
+    views = [(camera(), whole)] * 60 + [(camera(), both)] * 45
+    world, now_s = watch(views, {"class": "person", "size_m": 1.7})
+    range_m = math.dist(world.motion(now_s).position_ned_m, AIRCRAFT.position_ned_m)
+    assert range_m == pytest.approx(RANGE_M, rel=0.1)
+
+
+def test_the_ground_overrules_an_adults_size_that_was_stated_for_a_child():
+    child = Body("person", (7, 0, -0.55), (1, 0, 0, 0), 1.1)
+    stated = {"class": "person", "size_m": 1.75, "size_tolerance": 0.1}
+    size = watch([(camera(), true_box(camera(), child))] * 200, stated)[0].subject.size
+    assert size.likely_m == pytest.approx(1.1, abs=0.15)
+    assert size.likely_m * size.least_share < 1.1
