@@ -31,7 +31,13 @@ def flown(number: int) -> Samples:
     weights = number % 2
     plan = Plan("random", models=SHARED / ("models" if weights else "none"), sightings="pixels")
     flight = plan.flight(FIRST_SEED + number)
-    calm = flight.scenario.model_copy(update={"faults": (), "changes": (), "duration_s": 25})
+    calm = flight.scenario.model_copy(
+        update={
+            "faults": (),
+            "changes": tuple(c for c in flight.scenario.changes if c.at_s < 2),
+            "duration_s": 25,
+        }
+    )
     simulation = Lockstep(replace(flight, scenario=calm))
     world, samples = simulation.world, defaultdict(list)
     kind = "drone" if world.subject.flies else "detected" if weights else "tracked"
@@ -50,9 +56,14 @@ def flown(number: int) -> Samples:
         if subject and scene.subject_id and kind == "drone":
             samples["drone held"].append((subject.w, bool(lock and lock.box.iou(subject))))
         if subject and lock and lock.box.iou(subject) > 0.1:
-            ratios.append(lock.box.w / subject.w if kind == "drone" else lock.box.h / subject.h)
+            ratio = lock.box.w / subject.w if kind == "drone" else lock.box.h / subject.h
             if any(box.iou(subject) > 0.05 for box in boxes):
-                samples["overlapped"].append(ratios[-1] > 1.15)
+                samples["overlapped"].append(ratio > 1.15)
+            elif (
+                min(subject.x, subject.y, 1278 - subject.x - subject.w, 718 - subject.y - subject.h)
+                > 2
+            ):
+                ratios.append(ratio)
         if not weights:
             return
         samples["frames with weights"].append(1)
@@ -89,7 +100,9 @@ def _boxes(name: str, flights: list) -> None:
     every = np.concatenate(flights)
     usual = [np.log([r for r in each if CUT < r < MERGED]) for each in flights if len(each) > 90]
     bias = np.array([each.mean() for each in usual if len(each)])
-    wander = np.mean([each.std() for each in usual if len(each)])
+    # Over half a second, which leaves out gait and the noise of single frames.
+    smooth = (np.convolve(each, np.full(15, 1 / 15), "valid") for each in usual if len(each))
+    wander = np.mean([each.std() for each in smooth])
     print(f"{name}: bias {bias.mean():.3f} ± {bias.std():.3f}, wander {wander:.3f}")
     for fault, low, high in ("cut", 0, CUT), ("merged", MERGED, math.inf):
         runs = [

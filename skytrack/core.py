@@ -160,7 +160,7 @@ class Follower:
             return planner.hold(moment, motion if faces else None)
         if self._follow.level == "watch":
             return planner.hover(moment, motion)
-        return planner.follow(moment, world.subject, motion, self._follow)
+        return planner.follow(moment, world.subject, world.subject.trusted(motion), self._follow)
 
 
 def _usable(now_s: float, aircraft: Telemetry | None) -> Telemetry | None:

@@ -24,6 +24,7 @@ FAULTS = {
 }
 UNMEASURED_M = {"person": (0.95, 2.05), "bike": (1.05, 2.05), "drone": (0.16, 1.45)}
 STATIONS = ("leash",) * 4 + ("behind", "left", "right", "ahead", "compass", "orbit")
+SELECTED = {"at_s": 0.2, "select": True}, {"at_s": 1.5, "order": "go"}  # and not picked up
 NAMES = {
     "random": "Random subject, size, route, hills, bystanders, orders and faults. For --runs.",
     "random_clean": "From the station on level ground, with no faults and the right size.",
@@ -101,7 +102,10 @@ def _rough(random: Random, label: str) -> Document:
         "rangefinder": random.choice(("none", "none", "none", "none", "down")),
         random.choice(("slope_deg", "hills_deg")): steepness_deg,
         "faults": _faults(random),
-        "changes": _orders(random, aerial),
+        "changes": [
+            *(SELECTED if aerial and random.random() < 0.6 else ()),
+            *_orders(random, aerial),
+        ],
     }
 
 

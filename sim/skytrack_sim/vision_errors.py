@@ -13,7 +13,7 @@ from skytrack.subjects import Label
 from skytrack.vision.attention import PEOPLE_EVERY_S
 from skytrack_sim.world import Drift
 
-PROOF_S = 1.5  # for a drone to be shown to fly, once skytrack has control
+PROOF_S = 1.0  # for a drone to be shown to fly, once skytrack has control
 MERGE_CHANCE = 0.3  # that the lock's box takes in someone who overlaps the subject
 HELD = (4.0, 5.0, 8.0), (0.0, 0.8, 0.97)  # the share of frames, by the box's longer side
 FOUND = (20.0, 35.0, 60.0), (0.0, 0.5, 0.9)  # the same for a bystander, by height at 1280 px

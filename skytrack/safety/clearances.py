@@ -16,7 +16,7 @@ from skytrack.world.surroundings import World
 
 STRAY_MPS, STRAY_M = 2.0, 1.5  # how fast and how far the guard round a lost subject widens
 FIRM_AFTER_S, FIRM_FOR_S = 0.7, 2.0  # of being seen, and then of not being seen
-CHARGING_MPS = 1.0  # well above the noise in a drone's closing speed
+COMING_SIGMAS = 3.0  # a slower approach may be only the noise in the subject's range
 
 
 def hazards(
@@ -69,7 +69,7 @@ def threats(
         return
     position, velocity = motion.position_ned_m, motion.velocity_ned_mps
     towards_us = unit(level(aircraft.position_ned_m) - level(position))
-    if subject.kind.aerial and along(level(velocity), towards_us) < CHARGING_MPS:
+    if along(level(velocity), towards_us) < COMING_SIGMAS * subject.closing_sigma_mps:
         velocity = ZERO
     elif subject.kind.aerial:
         # That it comes is firm, and so is when. The room that it needs is that of the smallest.

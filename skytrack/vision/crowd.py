@@ -36,7 +36,7 @@ SHOWN_S = 1.2
 FORGET_S = 3.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(slots=True, weakref_slot=True, eq=False)
 class Track:
     id: int
     filter: BoxFilter

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from skytrack.geometry import Box, Pose
@@ -29,7 +31,7 @@ from skytrack.vision.looks import Looks
 from skytrack.vision.motion import CameraMotion
 from skytrack.vision.pickup import FlightCheck
 from skytrack.vision.selection import SUBJECT, History, Refused
-from skytrack.vision.subject import Subject
+from skytrack.vision.subject import Found, Subject
 from skytrack.vision.trackers import Tracker
 
 NEIGHBOUR_S = 1.2
@@ -67,7 +69,7 @@ class Vision:
             settings.tracker.preset != "default",
         )
         self._camera, self._crowd, self._history = CameraMotion(), Crowd(), History()
-        self._flight_check = FlightCheck()
+        self._flight_checks: WeakKeyDictionary[Track, FlightCheck] = WeakKeyDictionary()
         self._frame: Frame | None = None
         self._question: Question | None = None
         self._drift = np.eye(3)  # how the image has moved since the crowd's time
@@ -111,7 +113,7 @@ class Vision:
             self._selected,
             self._jumps,
             self._notices,
-            prospect_id=prospect.id if (prospect := self._prospect()) else None,
+            prospect_id=self._prospect_id(),
         )
         return scene, request
 
@@ -139,15 +141,12 @@ class Vision:
         self._question, image = None, question.request.frame.image
         found, cut = whole_and_cut(detections, frame_box(image))
         tracks = self._crowd.update(image, found, detections.windows)
+        pairs = list(zip(found, tracks, strict=True))
         if self._subject and question.moment and detections.windows:
             self._subject.glimpse(cut)
-            pairs = list(zip(found, tracks, strict=True))
             self._jumps += self._subject.absorb(question.moment, pairs, self._drift)
-        elif question.pose and (prospect := self._prospect()) and prospect in tracks:
-            seen = found[tracks.index(prospect)].box, question.request.frame, question.pose
-            if self._flight_check.shows_flight(prospect.id, *seen) and prospect.confirmed:
-                box = self._box_now(prospect, frame)
-                self._follow(self._subject_at(frame, box, prospect.label, True, prospect), False)
+        elif question.pose and self._may_pick_up:
+            self._pick_up(frame, question.request.frame, question.pose, pairs)
 
     def _ask(self, frame: Frame, pose: Pose | None) -> DetectRequest | None:
         flying = pose is not None
@@ -212,12 +211,25 @@ class Vision:
             return self._box_now(enclosed[0], frame), enclosed[0]
         return fitted(frame.image, drawn), None
 
-    def _prospect(self) -> Track | None:
-        """Only a drone is taken unasked, once, and only when nothing else could be meant."""
-        if self._subject_id or self._label not in SELF_PICKED:
-            return None
+    @property
+    def _may_pick_up(self) -> bool:
+        return not self._subject_id and self._label in SELF_PICKED
+
+    def _prospect_id(self) -> int | None:
+        tracks = self._crowd.tracks if self._may_pick_up else ()
+        fitting = [each for each in tracks if each.may_be(self._label) and each.confirmed]
+        return max(fitting, key=lambda each: each.score).id if fitting else None
+
+    def _pick_up(self, frame: Frame, asked: Frame, pose: Pose, found: Found) -> None:
+        """Only a drone is taken unasked: once, shown to fly, and when nothing else could be meant."""
         fitting = [track for track in self._crowd.tracks if track.may_be(self._label)]
-        return fitting[0] if len(fitting) == 1 and fitting[0].label == self._label else None
+        for detection, track in found:
+            if not (track and track.label == self._label):
+                continue
+            check = self._flight_checks.setdefault(track, FlightCheck())
+            if check.see(detection.box, asked, pose) and track.confirmed and fitting == [track]:
+                box = self._box_now(track, frame)
+                self._follow(self._subject_at(frame, box, track.label, True, track), False)
 
     def _subject_at(
         self, frame: Frame, box: Box, label: Label, tight: bool, track: Track | None

@@ -11,10 +11,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from skytrack.geometry import Array, Box, Image, Pose, clamp, norm
+from skytrack.geometry import Array, Box, Image, Pose, clamp, level, norm, vec3
 from skytrack.messages.vision import Frame
 from skytrack.subjects import KINDS
 from skytrack.vision.crops import crop
+from skytrack.world.ground import STEEPEST
 
 WINDOW_S, LEAST_S, LEAST_GLIMPSES = 3.5, 1.0, 6
 STEADY_RAD = math.radians(6)  # a camera that turns farther adds the errors of lens and timing
@@ -39,18 +40,20 @@ class Glimpse:
 
 
 class FlightCheck:
-    """Follows one track at a time."""
+    """For one track."""
 
     def __init__(self) -> None:
-        self._track_id = 0
+        self._shown_s = -math.inf
         self._glimpses: deque[Glimpse] = deque()
 
-    def shows_flight(self, track_id: int, box: Box, frame: Frame, pose: Pose) -> bool:
-        """Takes in one detection of the track."""
+    def see(self, box: Box, frame: Frame, pose: Pose) -> bool:
+        """Takes in one detection. Returns whether the track has lately been shown to fly."""
+        if self._shows_flight(box, frame, pose):
+            self._shown_s = frame.exposed_at_s
+        return frame.exposed_at_s - self._shown_s < WINDOW_S
+
+    def _shows_flight(self, box: Box, frame: Frame, pose: Pose) -> bool:
         glimpses, (x, y) = self._glimpses, box.centre
-        if track_id != self._track_id:
-            self._track_id = track_id
-            glimpses.clear()
         left, ray, right = pose.rays_ned(((box.x, y), (x, y), (box.x + box.w, y)))
         new = Glimpse(frame.exposed_at_s, pose, ray, norm(right - left), _beneath(frame.image, box))
         glimpses.append(new)
@@ -66,11 +69,11 @@ class FlightCheck:
         width_rad, drone = float(np.median(widths_rad)), KINDS["drone"]
         moves = _moves(times_s, rays, own_m, widths_rad / width_rad)
         if range_m := _parallax_range_m(times_s, rays, own_m):
-            size_m, drop_m = range_m * width_rad, range_m * float(ray[2])
+            size_m, there = range_m * width_rad, vec3(pose.position_ned_m + ray * range_m)
             fits = drone.smallest_m / SIZE_SLACK < size_m < drone.largest_m * SIZE_SLACK
             # What keeps still far below us may lie on a rise in the ground.
-            aloft = pose.position_ned_m[2] + drop_m < -ALOFT_M and (moves or drop_m < ALOFT_M)
-            return fits and aloft
+            low = not moves and there[2] - pose.position_ned_m[2] > ALOFT_M
+            return fits and -there[2] > ALOFT_M + low * STEEPEST * abs(level(there))
         # It is off the ground even if it is as large, and so as far, as a drone can be.
         drop_m = max(drone.largest_m / width_rad * float(ray[2]), 0.0)
         return moves and pose.position_ned_m[2] + drop_m < -ALOFT_M

@@ -115,7 +115,7 @@ def _same(time_s: float, glimpse: Glimpse, among: dict[int, Bystander]) -> int |
     apart_m = {
         number: math.dist(each.position_at(time_s), glimpse.position_ned_m)
         for number, each in among.items()
-        if each.glimpse.label == glimpse.label
+        if KINDS[each.glimpse.label].aerial == KINDS[glimpse.label].aerial
     }
     return min((n for n in apart_m if apart_m[n] < SAME_M), key=apart_m.__getitem__, default=None)
 

@@ -80,6 +80,9 @@ class Imm:
     def sigma_m(self, direction: Array) -> float:
         return math.sqrt(self._chances @ (self._spreads[:, :3, :3] @ direction @ direction))
 
+    def speed_sigma_mps(self, direction: Array) -> float:
+        return math.sqrt(self._chances @ (self._spreads[:, 3:6, 3:6] @ direction @ direction))
+
     def set_vertical_agility(self, share: float) -> None:
         self._shape = self._shape[0], share
 

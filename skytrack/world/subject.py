@@ -20,7 +20,7 @@ CENTRE_SIGMA = 0.02  # as a share of the box
 BEARING_SIGMA_RAD = 0.006
 TIMING_SIGMA_S = 0.01  # the jitter of an exposure's time, which matters while the camera turns
 RESTART_S = 1.0  # after this long with no sighting that fits, the next one starts afresh
-SETTLED_S = 0.25
+SETTLED_S, GROWN_S = 0.25, 1.5
 PREDICT_S = 3.0
 WALKING_MPS = 0.8  # any slower, its velocity does not show which way it faces
 COURSE_S = 0.7
@@ -50,7 +50,7 @@ class Subject:
         self.separation_m = separation_m(None)
         self.sight: Sight | None = None  # the last that was taken
         self.sight_range_m = 0.0  # from that box's size alone
-        self.range_sigma_m = 0.0
+        self.range_sigma_m = self.closing_sigma_mps = 0.0
         self.ranged_s = -math.inf  # of the last box that showed all of it, and it alone
         self._filter: Imm | None = None
         self._started_s = self._pace_mps = 0.0
@@ -103,6 +103,7 @@ class Subject:
             return False
         self.sight, self.sight_range_m = sight, range_m
         self.range_sigma_m = math.hypot(self._filter.sigma_m(ray), self.size.sigma * range_m)
+        self.closing_sigma_mps = self._filter.speed_sigma_mps(ray)
         velocity = level(vec3(self._filter.state[3:6]))
         self._pace_mps = max(abs(velocity), self._pace_mps * (1 - step_s / PACE_MEMORY_S))
         self._filter.set_vertical_agility(self.kind.vertical_agility(self._pace_mps))
@@ -222,6 +223,13 @@ class Subject:
             vec3(velocity + gained),
             vec3(acceleration) if ahead_s == pushed_s else ZERO,
         )
+
+    def trusted(self, motion: Motion) -> Motion:
+        """To steer by. A young track's velocity is mostly noise, so it counts little by little."""
+        share = min((self.exposed_at_s - self._started_s) / GROWN_S, 1.0) ** 2
+        velocity = between_points(ZERO, motion.velocity_ned_mps, share)
+        push = between_points(ZERO, motion.acceleration_ned_mps2, share)
+        return Motion(motion.position_ned_m, velocity, push)
 
     def hazard(self, seen_from: Vec3, motion: Motion) -> Hazard:
         near = between_points(seen_from, motion.position_ned_m, self.size.least_share)

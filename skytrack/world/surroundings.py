@@ -69,6 +69,7 @@ class World:
         as_bystander = Candidate(0, lock.box, label, lock.score)
         if not self.subject or self.subject.label != label:
             self._replace_subject(now_s, Subject(label, self._settings))
+        if now_s - self.sighted_s > FRESH_S:  # without a lock, it was one of the candidates
             self.bystanders.forget(scene.exposed_at_s, self._glimpse(as_bystander, pose))
         subject = self.subject
         assert subject

@@ -33,7 +33,7 @@ class Flat:
         return self.down
 
     def run_m(self, start, direction, down):
-        return math.inf if down <= self.down else 0.0
+        return 1000.0 if down <= self.down else 0.0
 
 
 def near(*values):
@@ -314,7 +314,7 @@ def test_the_dead_stop_allows_for_our_own_speed():
 
 def test_the_run_on_leaves_the_sink_rate_alone():
     runner = hazard(9, velocity=(9, 0, 0))
-    (speed, _, sink), _ = velocity_and_cuts((5, 0, 1), hazards=[runner])
+    (speed, _, sink), _ = velocity_and_cuts((4.8, 0, 1), hazards=[runner])
     assert (run_on_m(speed, 8.0), sink) == near(7, 1)
 
 

@@ -119,5 +119,5 @@ def test_what_shows_that_something_flies(own, its, size_m, on_pole, flies):
         if on_pole:
             image[round(y) :, round(x) - 2 : round(x) + 2] = 60
         box = Box.around(x, y, width, width / 2)
-        shown |= check.shows_flight(1, box, Frame(number, time_s, image), pose)
+        shown |= check.see(box, Frame(number, time_s, image), pose)
     assert shown == flies

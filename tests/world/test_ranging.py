@@ -98,9 +98,13 @@ def test_measured_ranges_settle_the_size_though_some_miss_the_subject():
 
 def test_a_rangefinder_along_the_axis_gives_the_range_of_an_unmeasured_child(simulate):
     child = {"measured": False, "subject": {"start_m": [10, 0, 0], "size_m": 1.2}, "duration_s": 25}
-    child["settings"] = {"subject.class": "person", "gimbal.kind": "mavlink"}
+    child["settings"] = {
+        "subject.class": "person",
+        "gimbal.kind": "mavlink",
+        "follow.distance_m": 10,
+    }
     child["errors"] = {"tilt_deg": 0.3}
-    assert simulate(child, rangefinder="beam").truth.range_m[-1] == pytest.approx(12, abs=0.5)
+    assert simulate(child, rangefinder="beam").truth.range_m[-1] == pytest.approx(10, abs=0.5)
 
 
 def test_a_stereo_pair_gives_the_range():
@@ -136,7 +140,7 @@ def test_a_box_that_the_frame_cuts_does_not_confirm_a_range_that_is_too_long():
         views.append((camera(pitch=pitch), true_box(camera(pitch=pitch), rider)))
     assert all(box.y + box.h > 718 for _, box in views[60:])
     world, now_s = watch(views, {"class": "bike", "size_m": 1.7}, "bike")
-    assert world.motion(now_s).position_ned_m[0] == pytest.approx(north, abs=1.2)
+    assert north - 2 < world.motion(now_s).position_ned_m[0] < north + 0.5
     assert not world.subject.is_ranged
 
 

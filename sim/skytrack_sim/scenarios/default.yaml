@@ -1,6 +1,7 @@
 description: A drone that turns, climbs, stops and speeds up, found and followed for a minute.
 take_off: true
 settings:
+  follow: {distance_m: 10}
   limits: {speed_mps: 10, fence_m: 1000, ceiling_m: 60}
 subject:
   start_m: [12, 0, 10]

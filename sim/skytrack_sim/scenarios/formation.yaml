@@ -1,6 +1,6 @@
 description: A drone that cruises at 3 m/s in gentle turns, followed from behind at 10 m.
 settings:
-  follow: {station: behind}
+  follow: {station: behind, distance_m: 10}
   limits: {speed_mps: 8, fence_m: 300}
 subject:
   start_m: [10, 0, 10]

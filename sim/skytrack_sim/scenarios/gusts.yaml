@@ -1,4 +1,4 @@
-description: A walker in a wind of 8 m/s with gusts, followed at 10 m.
+description: A walker in a wind of 8 m/s with gusts, followed at 12 m.
 wind_mps: 8
 gust_mps: 2
 settings:

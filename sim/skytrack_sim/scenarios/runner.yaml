@@ -1,4 +1,4 @@
-description: A person who runs at 4 m/s, turns and stops dead, followed at 10 m.
+description: A person who runs at 4 m/s, turns and stops dead, followed at 12 m.
 settings:
   subject: {class: person}
   limits: {speed_mps: 8, fence_m: 300}

@@ -1,5 +1,6 @@
 description: A blackout, a takeover by stick, a new engagement, and a crash of skytrack's process.
 settings:
+  follow: {distance_m: 10}
   limits: {fence_m: 200}
 subject:
   start_m: [10, 0, 10]

@@ -1,4 +1,4 @@
-description: A person who walks at 1.5 m/s, turns and stops dead, followed at 10 m.
+description: A person who walks at 1.5 m/s, turns and stops dead, followed at 12 m.
 settings:
   subject: {class: person}
 subject:
