@@ -5,7 +5,7 @@ link:
 camera:
   source: /dev/video0           # or a file, rtsp://..., rtp://..., or "cmd:rpicam-vid ... -o -"
   hfov_deg: 90                  # range is only as right as this; see `skytrack calibrate`
-  tilt_deg: 15                  # below the nose
+  tilt_deg: 15                  # below the nose, as mounted; 42 suits a person at 12 m
   delay_s: 0.1                  # from exposure to arrival
 subject:
   class: drone                  # airplane, helicopter, bird, person, bike, car, truck, boat
@@ -13,14 +13,14 @@ subject:
   size_tolerance: 0.35          # how wrong that may be; 0.1 if you measured it
 follow:
   level: shadow                 # shadow sends nothing, watch only turns, follow flies
-  distance_m: 10                # in a straight line
+  distance_m: 12                # in a straight line
   station: leash                # behind, left, right, ahead, compass, orbit
   law: pursuit                  # ppn, tpn, apn, ogl, image_pid
 lost:
   action: spin                  # or climb, or hand_over
 limits:
   speed_mps: 5
-  floor_m: 4                    # above the ground
+  floor_m: 6.3                  # above the ground; any lower needs the person detector
   ceiling_m: 30                 # above home
   fence_m: 100                  # round home
 detector:

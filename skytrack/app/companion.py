@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from skytrack.core import Follower
 from skytrack.errors import UserError
 from skytrack.geometry import Lens, Pose, compose
+from skytrack.guidance.placing import advised_tilt_deg
 from skytrack.io.camera import lens_for
 from skytrack.io.gimbals import MOUNTS
 from skytrack.io.mavlink.link import Link
@@ -26,6 +27,7 @@ from skytrack.messages.vision import Scene
 from skytrack.pacing import Pacer
 from skytrack.safety import parameters, preflight
 from skytrack.settings import Settings
+from skytrack.subjects import KINDS
 
 PREFLIGHT_S = 1.0
 
@@ -85,6 +87,10 @@ class BaseCompanion(ABC):
         if self._settings.gimbal.kind != "none" and self._size:
             yield preflight.gimbal_finding(now_s - self._posed_s < 1.0)
         yield preflight.subject_finding(self._settings)
+        if KINDS[self._settings.subject.label].aerial:
+            yield preflight.ground_finding(bool(aircraft and aircraft.clearance_m is not None))
+        elif self._settings.gimbal.kind == "none" and not self._settings.link.is_tello:
+            yield preflight.tilt_finding(self._settings, advised_tilt_deg(self._settings))
 
     def fix(self, now_s: float) -> dict[str, float]:
         """Writes the parameters that preflight asks for, and returns them."""

@@ -15,7 +15,9 @@ from skytrack.world.subject import WALKING_MPS, Motion, Subject
 
 STEEPEST_RAD = math.radians(60)
 ABOVE_FLOOR_M, BELOW_CEILING_M = 0.55, 0.7
-LEAD_MPS = 0.7  # it is high enough to go this much faster than it does
+# It is high enough to go faster than it does: by this much, and by this long of its acceleration.
+LEAD_MPS, LEAD_S = 0.7, 1.0
+ON_THE_WAY = 0.25, 0.5, 0.75, 1.0
 LOWERING_S = 2.0  # it rises at once for the ground, and comes down again in this time
 PACE_MEMORY_S = 1.0
 NOTABLE_M = 1.0  # the pilot is told of what moves the station farther than this
@@ -33,6 +35,7 @@ class Placing:
         self.heading_for_m = level(aircraft.position_ned_m)  # the station, once there is one
         self._settings = settings
         self._lowest_down_m = math.inf
+        self._speed_mps, self._speeding_mps2 = abs(level(aircraft.velocity_ned_mps)), 0.0
         self._pace_mps = 0.0  # how fast the subject moves away
         self._stand_off_m = abs(level(motion.position_ned_m) - level(aircraft.position_ned_m))
 
@@ -61,7 +64,7 @@ class Placing:
         reason = max(radii_m, key=radii_m.__getitem__)
         acting = {
             reason: math.hypot(radii_m[reason], height_m) > distance_m + NOTABLE_M,
-            "rising ground": height_m > wanted_height_m + NOTABLE_M,
+            "rising ground": height_m > wanted_height_m + 1.5 * NOTABLE_M,
             "ceiling": height_m < wanted_height_m - NOTABLE_M,
         }
         causes = tuple(name for name, acts in acting.items() if name and acts)
@@ -72,13 +75,18 @@ class Placing:
     ) -> None:
         """High enough that the gate need not stop it, as it flies now or as it is about to."""
         place_m, own_mps = level(aircraft.position_ned_m), level(aircraft.velocity_ned_mps)
-        fastest_mps = max(abs(own_mps), abs(subject_mps)) + LEAD_MPS
+        gained_mps2 = (abs(own_mps) - self._speed_mps) / step_s
+        self._speeding_mps2 += (gained_mps2 - self._speeding_mps2) * min(step_s / 0.3, 1.0)
+        self._speed_mps = abs(own_mps)
+        fastest_mps = (
+            max(abs(own_mps), abs(subject_mps)) + LEAD_MPS + max(self._speeding_mps2, 0) * LEAD_S
+        )
         fastest_mps = min(fastest_mps, self._settings.limits.speed_mps)
         places_m = [place_m]
         for velocity in own_mps, subject_mps, self.heading_for_m - place_m:
-            speed_mps = min(abs(velocity), fastest_mps)
+            speed_mps = min(abs(velocity) * 1.5, fastest_mps)
             ahead_m = unit(velocity) * room_for_m(speed_mps, aircraft.braking_mps2)
-            places_m += place_m + ahead_m / 2, place_m + ahead_m
+            places_m += (place_m + ahead_m * share for share in ON_THE_WAY)
         lowest_m = ground.highest_down_m(*places_m) - self._settings.limits.floor_m - ABOVE_FLOOR_M
         before_m = min(self._lowest_down_m, lowest_m)
         self._lowest_down_m = before_m + (lowest_m - before_m) * step_s / LOWERING_S
@@ -123,7 +131,7 @@ def advised_tilt_deg(settings: Settings) -> float:
     """For a fixed camera and a ground subject: about where it is seen from the lowest station."""
     height_m = settings.limits.floor_m + 1.3  # above the subject, with a measured size's doubt
     seen_deg = math.degrees(math.asin(min(height_m / settings.follow.distance_m, 1.0)))
-    return round(clamp(seen_deg + 3, 28.0, 52.0))
+    return round(clamp(seen_deg + 3, 28.0, 50.0))
 
 
 def highest_down_m(aircraft: Telemetry, limits: LimitSettings) -> float:

@@ -10,7 +10,8 @@ from skytrack.safety.stopping import stopping_distance_m
 from skytrack.settings.flight import LimitSettings
 
 REPEAT_S = 10.0  # at the soonest, and only if the cause has gone and come again
-GONE_S = 1.0
+GONE_S = 3.0
+LONGEST_STEP_S = 0.1
 FENCE_WARNING_S = 3.0
 
 
@@ -53,22 +54,30 @@ ALERTS = {
 }
 
 
+class Spell(NamedTuple):
+    began_s: float
+    acted_s: float  # last
+    total_s: float = 0.0
+
+
 class Alerts:
     def __init__(self, limits: LimitSettings) -> None:
         self._fence_m = limits.fence_m
-        self._spells: dict[str, tuple[float, float]] = {}  # from, and until
+        self._spells: dict[str, Spell] = {}
         self._told_s: dict[str, float] = {}
 
     def step(self, now_s: float, aircraft: Telemetry, causes: Iterable[str]) -> list[Notice]:
         """`causes` are those that act now."""
         notices = []
         for name in (*self._warnings(aircraft), *causes):
-            began_s, acted_s = self._spells.get(name, (now_s, now_s))
-            began_s = now_s if now_s - acted_s > GONE_S else began_s
-            self._spells[name] = began_s, now_s
+            spell = self._spells.get(name)
+            if not spell or now_s - spell.acted_s > GONE_S:
+                spell = Spell(now_s, now_s)
+            total_s = spell.total_s + min(now_s - spell.acted_s, LONGEST_STEP_S)
+            self._spells[name] = Spell(spell.began_s, now_s, total_s)
             alert, told_s = ALERTS.get(name), self._told_s.get(name, -math.inf)
-            is_news = told_s < began_s and now_s - told_s > REPEAT_S
-            if alert and is_news and now_s - began_s >= alert.after_s:
+            is_news = told_s < spell.began_s and now_s - told_s > REPEAT_S
+            if alert and is_news and total_s >= alert.after_s:
                 self._told_s[name] = now_s
                 notices.append(Notice(alert.text, alert.urgent))
         return notices

@@ -16,6 +16,7 @@ LEAST_BAUD = 115_200
 LEAST_CAMERA_HZ = 4.0
 LONGEST_CAMERA_DELAY_S = 0.4
 LEAST_FREE_GB = 1.0
+TILT_TOLERANCE_DEG = 8.0
 
 
 def judged(
@@ -115,6 +116,25 @@ def subject_finding(settings: Settings) -> Finding:
         "Set subject.size_m to its span if it flies, or else to its height.",
         "warning",
     )
+
+
+def tilt_finding(settings: Settings, advised_deg: float) -> Finding:
+    """For a fixed camera and a subject on the ground."""
+    tilt_deg, distance_m = settings.camera.tilt_deg, settings.follow.distance_m
+    return judged(
+        "camera tilt",
+        abs(tilt_deg - advised_deg) <= TILT_TOLERANCE_DEG,
+        f"{tilt_deg:g}° down, where {advised_deg:g}° suits {distance_m:g} m",
+        f"Mount it {advised_deg:g}° down and set camera.tilt_deg, or change follow.distance_m.",
+        "warning",
+    )
+
+
+def ground_finding(has_rangefinder: bool) -> Finding:
+    """For a subject that flies."""
+    detail = "measured" if has_rangefinder else "taken to rise only where the subject climbs"
+    remedy = "Among hills, keep the subject's height above the ground, or fit a rangefinder."
+    return judged("ground", has_rangefinder, detail, remedy, "warning")
 
 
 def disk_finding(free_gb: float, folder: str) -> Finding:

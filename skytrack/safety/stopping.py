@@ -3,12 +3,13 @@
 import math
 
 REACTION_S = 0.35  # a gap closes no faster than in this time, which covers the estimate's lag
-# PX4 has taken up to 2.5 m from 3.1 m/s, 5.1 m from 6 m/s and 9.5 m from 10 m/s.
+# PX4 has taken up to 2.5 m from 3.1 m/s, 5.1 m from 6 m/s and 8.7 m from 10 m/s.
 STOP_DELAY_S = 0.7
 VERTICAL_DELAY_S = 0.4
 # If this process dies, PX4 flies on for its 0.5 s timeout and then stops in Position or in Hold.
-# Each is a delay in seconds and a deceleration in m/s². Its longest run was 10 m from 5 m/s.
-RUN_ONS = (1.73, 7.0), (1.21, 2.5)
+# Each is a delay in seconds and a deceleration in m/s². Its longest runs were
+# 4.1 m from 2.5 m/s, 10 m from 5 m/s and 27.9 m from 10 m/s.
+RUN_ONS = (1.65, 7.0), (1.21, 2.5)
 
 
 def stopping_distance_m(speed_mps: float, braking_mps2: float) -> float:

@@ -29,6 +29,8 @@ FIRST_PACE_MPS, PACE_MEMORY_S = 4.0, 2.0
 # shared with someone else if it is too large.
 SQUAT, TOO_FAR = 0.85, 1.1
 SHARED_FOR_S = 3.0
+# A box whose size jumps by more than this share has slipped, unless it stays so for this long.
+JUMP, SLIPPED_FOR_S = 0.2, 1.2
 BREADTH_SIGMA = 0.25  # of a range from the dimension that changes with gait and heading
 MOST_HIDDEN = 2.2  # the whole subject is at most this many times the part that shows
 IDENTITY = np.eye(3)
@@ -56,6 +58,8 @@ class Subject:
         self._started_s = self._pace_mps = 0.0
         self._slimness = self._breadth_m = 0.0
         self._clearance_m = math.inf  # how far above the ground it is taken to fly
+        self._misfit = 0.0  # of recent boxes: the log of their range over the expected one
+        self._jumped_s = -math.inf
         self._course = 0j  # which way it faces, once it has moved
 
     @property
@@ -68,7 +72,8 @@ class Subject:
 
     @property
     def ranged_for_s(self) -> float:
-        return self.ranged_s - self._started_s
+        """Since its boxes last changed in a way that it cannot have moved."""
+        return self.ranged_s - max(self._started_s, self._jumped_s)
 
     @property
     def is_ranged(self) -> bool:
@@ -111,6 +116,9 @@ class Subject:
             self._course += (velocity - self._course) * min(step_s / COURSE_S, 1.0)
         if not doubt:
             self.ranged_s, recent = time_s, min(step_s / 2.0, 1.0)
+            misfit = math.log(range_m / expected_m)
+            self._jumped_s = time_s if self._has_jumped(sight, misfit) else self._jumped_s
+            self._misfit += (misfit - self._misfit) * min(step_s / 0.2, 0.5)
             self._slimness += (_slimness(sight) - self._slimness) * recent
             self._breadth_m += (sight.breadth_rad(self.kind) * range_m - self._breadth_m) * recent
             self._learn_size(sight, ray, per_size, aircraft, stereo_m, step_s)
@@ -129,7 +137,7 @@ class Subject:
             time_s, position, noise, self.kind.agility, self.kind.vertical_agility(FIRST_PACE_MPS)
         )
         self._started_s, self._slimness = time_s, _slimness(sight)
-        self._breadth_m = sight.breadth_rad(self.kind) * range_m
+        self._breadth_m, self._misfit = sight.breadth_rad(self.kind) * range_m, 0.0
         self.sight, self.sight_range_m = sight, range_m
 
     def _range_m(
@@ -141,14 +149,19 @@ class Subject:
             if sight.is_cut_across(self.kind):
                 return min(boxed_m, expected_m), 1.0
             return min(boxed_m, self._breadth_m / sight.breadth_rad(self.kind)), BREADTH_SIGMA
-        if self.kind.aerial or _slimness(sight) > SQUAT * self._slimness:
-            return boxed_m, 0.0
+        unranged_s, misfit = time_s - self.ranged_s, math.log(boxed_m / expected_m)
+        squat = not self.kind.aerial and _slimness(sight) < SQUAT * self._slimness
         # Unbounded, an estimate that is too near would explain away every box that denies it.
-        if TOO_FAR < boxed_m / expected_m < MOST_HIDDEN * TOO_FAR:
+        if squat and TOO_FAR < boxed_m / expected_m < MOST_HIDDEN * TOO_FAR:
             return max(expected_m, boxed_m / MOST_HIDDEN), 1.0
-        if expected_m / boxed_m > TOO_FAR and time_s - self.ranged_s < SHARED_FOR_S:
-            return expected_m, 1.0
-        return boxed_m, 0.0
+        shared = squat and expected_m / boxed_m > TOO_FAR and unranged_s < SHARED_FOR_S
+        slipped = self.is_settled and unranged_s < SLIPPED_FOR_S and self._has_jumped(sight, misfit)
+        return (expected_m, 1.0) if shared or slipped else (boxed_m, 0.0)
+
+    def _has_jumped(self, sight: Sight, misfit: float) -> bool:
+        """The filter's own lag grows gradually, so it is no jump."""
+        pixel_share = PIXEL_SIGMA / sight.pose.lens.fx / sight.size_rad(self.kind)
+        return abs(misfit - self._misfit) > JUMP + pixel_share
 
     def _completed(self, sight: Sight, factor: float, expected: Array) -> Sight:
         """The whole box, keeping the edge that is not cut, or else the one that fits best."""

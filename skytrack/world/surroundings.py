@@ -100,6 +100,7 @@ class World:
         for other in scene.candidates:
             # A look-alike may be the real subject, if the lock has slipped.
             alike = other.label == own and other.score > LOOK_ALIKE_SCORE
+            alike &= other.id != scene.prospect_id
             guarded = (alike or other.label in ("person", "bike")) and _is_sound(other.box)
             if guarded and not (lock and self.subject and _is_subject(other, own, lock.box)):
                 yield self._glimpse(other, pose)

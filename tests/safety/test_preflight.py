@@ -109,11 +109,14 @@ def test_the_host_side():
     assert blocking([preflight.detector_finding(known, "")]) == []
     assert blocking([preflight.detector_finding(known, "the worker died")]) == ["detector"]
     assert preflight.lens_finding(SETTINGS, "made for 640x480").verdict == "blocks"
+    assert preflight.recording_finding(simulated=False).verdict == "blocks"
     assert preflight.gimbal_finding(False).verdict == "blocks"
     for doubt in (
         preflight.lens_finding(SETTINGS, ""),
         preflight.subject_finding(SETTINGS),
         preflight.disk_finding(0.1, "x"),
+        preflight.tilt_finding(SETTINGS, 42),
+        preflight.ground_finding(has_rangefinder=False),
     ):
         assert doubt.verdict == "warning"
 
@@ -143,8 +146,8 @@ def test_a_limit_is_named_once_it_lasts_and_again_only_after_it_has_gone():
     alerts = Alerts(SETTINGS.limits)
 
     def told(begin_s, end_s):
-        steps = (n / 10 for n in range(begin_s, end_s))
+        steps = (n / 16 for n in range(16 * begin_s, round(16 * end_s)))
         return [now_s for now_s in steps if alerts.step(now_s, AIRCRAFT, ("ground",))]
 
-    assert (told(0, 3), told(20, 300), told(330, 360)) == ([], [2.5], [33.5])
+    assert (told(0, 0.3), told(4, 30), told(34, 36)) == ([], [4.5], [34.5])
     assert max(len(alert.text) for alert in ALERTS.values()) <= 47
