@@ -14,11 +14,13 @@ from skytrack.vision.attention import PEOPLE_EVERY_S
 from skytrack_sim.world import Drift
 
 PROOF_S = 1.0  # for a drone to be shown to fly, once skytrack has control
-MERGE_CHANCE = 0.3  # that the lock's box takes in someone who overlaps the subject
+MERGE_CHANCE = 0.22  # that the lock's box takes in someone who overlaps the subject
+FOUND = (15.0, 25.0, 35.0, 45.0), (0.01, 0.09, 0.43, 0.62)  # by a bystander's height at 1280 px
+FALSE_PEOPLE_PER_S, FALSE_FOR_S, FALSE_CONFIRMED = 0.54 / 60, 2.1, 0.5
+# These three are assumed.
+FALSE_HEIGHTS = 0.03, 0.4  # as a share of the picture's width; a near tree gives the largest
 HELD = (4.0, 5.0, 8.0), (0.0, 0.8, 0.97)  # the share of frames, by the box's longer side
-FOUND = (20.0, 35.0, 60.0), (0.0, 0.5, 0.9)  # the same for a bystander, by height at 1280 px
-FALSE_PEOPLE_PER_S, FALSE_FOR_S, FALSE_CONFIRMED = 2 / 60, 1.5, 0.2
-FALSE_HEIGHTS = 0.03, 0.5  # as a share of the picture's width
+WANDER = 0.02  # of a box's place and size, as a share of its size
 
 
 @dataclass(frozen=True)
@@ -32,17 +34,13 @@ class Slip:
 
 @dataclass(frozen=True)
 class Profile:
-    """Each sigma is a share of the box's size."""
-
-    bias_sigma: float  # lasts as long as the lock
-    wander_sigma: float
-    cut: Slip
-    merged: Slip
+    slips: tuple[Slip, ...]
+    fit_sigma: float = 0.0  # of a drawn box that no detector corrects
 
 
-DETECTED = Profile(0.0, 0.02, Slip(0.3, 0.5, 0.7), Slip(0.3, 0.5, 1.35))
-TRACKED = Profile(0.02, 0.02, Slip(0.3, 0.5, 0.7), Slip(0.3, 0.5, 1.35))
-DRONE = Profile(0.0, 0.02, Slip(0.3, 0.5, 0.7), Slip(0.3, 0.5, 1.35))
+DETECTED = Profile((Slip(0.48, 0.2, 0.75), Slip(0.96, 0.6, 1.43)))
+TRACKED = Profile((Slip(1.31, 3.3, 1.46),), fit_sigma=0.021)
+DRONE = Profile((Slip(5.9, 0.5, 0.73), Slip(10.0, 0.3, 1.3)))
 
 
 def held_chance(box: Box) -> float:
@@ -54,15 +52,15 @@ class BoxErrors:
 
     def __init__(self, profile: Profile, random: Random) -> None:
         self._profile, self._random = profile, random
-        self._bias = random.gauss(0, profile.bias_sigma)
-        self._drifts = [Drift(random, sigma, 1.0) for sigma in (0.02, 0.02, profile.wander_sigma)]
+        self._bias = random.gauss(0, profile.fit_sigma)
+        self._drifts = [Drift(random, WANDER, 1.0) for _ in range(3)]
         self._slip_size, self._slip_left_s = 1.0, 0.0
 
     def step(self, step_s: float) -> None:
         for drift in self._drifts:
             drift.step(step_s)
         self._slip_left_s -= step_s
-        for slip in (self._profile.cut, self._profile.merged):
+        for slip in self._profile.slips:
             if self._random.random() < slip.per_minute / 60 * step_s:
                 self._slip_size = slip.size
                 self._slip_left_s = self._random.expovariate(1 / slip.for_s)

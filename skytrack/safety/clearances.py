@@ -41,10 +41,12 @@ def hazards(
     subject = world.subject
     if not (subject and motion):
         return
+    under_us = high_floor and not subject.kind.aerial
+    if world.misfit and now_s - world.misfit[0] < FRESH_S and not under_us:
+        yield world.misfit[1]
     unseen_s = now_s - world.sighted_s - FRESH_S
     if unseen_s > 0 and (last_place := world.last_place()):
         # It may have stopped as it vanished, or turned and come on below the frame.
-        under_us = high_floor and not subject.kind.aerial
         strayed_m = 0.0 if under_us else min(STRAY_MPS * unseen_s, STRAY_M)
         yield replace(last_place, separation_m=subject.separation_m + strayed_m)
     if now_s - subject.exposed_at_s < PREDICT_S:

@@ -28,9 +28,9 @@ FIRST_PACE_MPS, PACE_MEMORY_S = 4.0, 2.0
 # A box this much lower for its width is cut or crouching if it is too small for its range, and is
 # shared with someone else if it is too large.
 SQUAT, TOO_FAR = 0.85, 1.1
-SHARED_FOR_S = 3.0
-# A box whose size jumps by more than this share has slipped, unless it stays so for this long.
-JUMP, SLIPPED_FOR_S = 0.2, 1.2
+JUMP = 0.2  # a box whose size jumps by more than this share has slipped
+# One that stays so is believed in the end. On the ground, its direction gives a range meanwhile.
+SLIPPED_ALOFT_S, SLIPPED_ON_GROUND_S = 1.2, 5.0
 BREADTH_SIGMA = 0.25  # of a range from the dimension that changes with gait and heading
 MOST_HIDDEN = 2.2  # the whole subject is at most this many times the part that shows
 IDENTITY = np.eye(3)
@@ -154,9 +154,10 @@ class Subject:
         # Unbounded, an estimate that is too near would explain away every box that denies it.
         if squat and TOO_FAR < boxed_m / expected_m < MOST_HIDDEN * TOO_FAR:
             return max(expected_m, boxed_m / MOST_HIDDEN), 1.0
-        shared = squat and expected_m / boxed_m > TOO_FAR and unranged_s < SHARED_FOR_S
-        slipped = self.is_settled and unranged_s < SLIPPED_FOR_S and self._has_jumped(sight, misfit)
-        return (expected_m, 1.0) if shared or slipped else (boxed_m, 0.0)
+        shared = squat and expected_m / boxed_m > TOO_FAR
+        slipped = shared or (self.is_settled and self._has_jumped(sight, misfit))
+        longest_s = SLIPPED_ALOFT_S if self.kind.aerial else SLIPPED_ON_GROUND_S
+        return (expected_m, 1.0) if slipped and unranged_s < longest_s else (boxed_m, 0.0)
 
     def _has_jumped(self, sight: Sight, misfit: float) -> bool:
         """The filter's own lag grows gradually, so it is no jump."""

@@ -32,6 +32,7 @@ class World:
         self.bystanders, self.ground, self.trail = Bystanders(), Ground(ZERO), Trail()
         self.prospect: tuple[float, complex] | None = None  # a drone not yet shown to fly:
         # when it was last seen, and in which level direction
+        self.misfit: tuple[float, Hazard] | None = None  # the last box that was not believed
         self._settings = settings
         self._places: dict[str, tuple[float, Hazard]] = {}  # each guarded until a time
         self._resets = self._misfits = 0
@@ -80,16 +81,16 @@ class World:
         if lock.source == "detector":
             subject.size.box_checked()
         sight, last_place = Sight.of(lock.box, pose), self.last_place()
-        if subject.see(scene.exposed_at_s, sight, aircraft, scene.stereo_range_m):
+        continued = subject.see(scene.exposed_at_s, sight, aircraft, scene.stereo_range_m)
+        if subject.is_ranged and continued:
+            self.ground.see_under_subject(scene.exposed_at_s, subject.ground_ned_m())
+        else:  # either the track or this box is wrong, and we cannot tell which
+            boxed = Motion(self._glimpse(as_bystander, pose).position_ned_m, ZERO, ZERO)
+            self.misfit = now_s, subject.hazard(pose.position_ned_m, boxed)
+        if continued:
             self._misfits = 0
-            if subject.is_settled:
-                self.sighted_s = now_s
-            if subject.is_ranged:
-                self.ground.see_under_subject(scene.exposed_at_s, subject.ground_ned_m())
+            self.sighted_s = now_s if subject.is_settled else self.sighted_s
             return
-        # Either the track or this box is wrong, and we cannot tell which.
-        misfit = Motion(self._glimpse(as_bystander, pose).position_ned_m, ZERO, ZERO)
-        self._places["misfit"] = now_s + FRESH_S, subject.hazard(pose.position_ned_m, misfit)
         self._misfits += 1
         if last_place and (self._misfits > ODD_BOXES or not subject.is_settled):
             self._places["last place"] = now_s + LAST_PLACE_S, last_place
