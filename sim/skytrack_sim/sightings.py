@@ -15,6 +15,7 @@ from skytrack_sim.world import World
 
 SHRINK_PER_S, SHRUNK = 0.02, 0.7
 PROSPECT_ID = 1
+SKYLINE = 0.1  # the sine of the angle below which the ground is behind a subject
 
 
 class ModelledVision:
@@ -97,9 +98,10 @@ class ModelledVision:
         body = self._decoy or body
         shrinking = world.has_fault("shrink", exposed_s)
         self._kept = max(self._kept - SHRINK_PER_S * self._step_s, SHRUNK) if shrinking else 1.0
-        self._errors.step(self._step_s)
         if not (body and (box := view.box(body))):
             return None
+        eye, there = view.camera.position_ned_m, body.position_ned_m
+        self._errors.step(self._step_s, there[2] - eye[2] > SKYLINE * math.dist(eye, there))
         if self._random.random() > errors.held_chance(box):
             return None
         box = self._errors.applied(self._merged(box, view.neighbour(body, box)))

@@ -56,11 +56,12 @@ class BoxErrors:
         self._drifts = [Drift(random, WANDER, 1.0) for _ in range(3)]
         self._slip_size, self._slip_left_s = 1.0, 0.0
 
-    def step(self, step_s: float) -> None:
+    def step(self, step_s: float, cluttered: bool) -> None:
+        """Against the sky, a box does not slip."""
         for drift in self._drifts:
             drift.step(step_s)
         self._slip_left_s -= step_s
-        for slip in self._profile.slips:
+        for slip in self._profile.slips if cluttered else ():
             if self._random.random() < slip.per_minute / 60 * step_s:
                 self._slip_size = slip.size
                 self._slip_left_s = self._random.expovariate(1 / slip.for_s)

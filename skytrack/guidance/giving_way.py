@@ -68,6 +68,8 @@ class GivingWay:
         margins_m = {name: _margin_m(threats, path) for name, (path, _) in moves.items()}
         if not back_mps:
             margins_m = {"up": margins_m["up"]}
+        if "up" in before:  # to break off a climb would lose the time that it took to begin
+            margins_m = {name: margins_m[name] for name in margins_m if "up" in name}
         enough = (name for name, margin_m in margins_m.items() if margin_m >= BEGIN_M)
         move = next(enough, max(margins_m, key=margins_m.__getitem__))
         if margins_m[move] < _margin_m(threats, onward) - 1e-6 or (move == "up" and not rise.any()):

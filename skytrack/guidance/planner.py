@@ -105,7 +105,7 @@ class Planner:
         starved = "lean" in self._steering.hindrances
         rise_mps = LIFT_MPS if starved and follow.height_m is None else 0.0
         self._lift_m += (rise_mps - self._lift_m / LIFT_MEMORY_S) * step_s
-        self._lift_m = min(self._lift_m, follow.distance_m / 3)
+        self._lift_m = min(self._lift_m, max(follow.distance_m, subject.sight_range_m) / 3)
         return self._turning(wish, self._steering.face(step_s, aircraft, motion))
 
     def _by_image(self, moment: Moment, subject: Subject, place: Place) -> Setpoint:

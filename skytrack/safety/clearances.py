@@ -15,8 +15,9 @@ from skytrack.world.subject import PREDICT_S, Motion
 from skytrack.world.surroundings import World
 
 STRAY_MPS, STRAY_M = 2.0, 1.5  # how fast and how far the guard round a lost subject widens
+WALKS_MPS = 1.6
 FIRM_AFTER_S, FIRM_FOR_S = 0.7, 2.0  # of being seen, and then of not being seen
-COMING_SIGMAS = 3.0  # a slower approach may be only the noise in the subject's range
+COMING_SIGMAS = 2.5  # a slower approach may be only the noise in the subject's range
 
 
 def hazards(
@@ -29,8 +30,10 @@ def hazards(
         if KINDS[glimpse.label].aerial:
             counts = each.confirmed
         elif high_floor:
-            # The floor keeps clear of whoever stands on the ground. This one may be on a roof.
-            near, counts = likely, each.confirmed
+            # The floor keeps clear of whoever stands on the ground. This one may be on a roof,
+            # unless it moves along with us, as a far tree does that is taken for a near person.
+            steady = each.seen_s - each.first_s >= FIRM_AFTER_S
+            near, counts = likely, each.confirmed and steady and abs(each.velocity_mps) < WALKS_MPS
         else:
             counts = each.confirmed or glimpse.standing
         if counts:

@@ -21,7 +21,7 @@ BEARING_SIGMA_RAD = 0.006
 TIMING_SIGMA_S = 0.01  # the jitter of an exposure's time, which matters while the camera turns
 RESTART_S = 1.0  # after this long with no sighting that fits, the next one starts afresh
 SETTLED_S, GROWN_S = 0.25, 1.5
-PREDICT_S = 3.0
+PREDICT_S, PLACED_S = 3.0, 1.0
 WALKING_MPS = 0.8  # any slower, its velocity does not show which way it faces
 COURSE_S = 0.7
 FIRST_PACE_MPS, PACE_MEMORY_S = 4.0, 2.0
@@ -79,6 +79,11 @@ class Subject:
     def is_ranged(self) -> bool:
         """Whether its newest box gave a range that can be built on."""
         return self.is_settled and self.ranged_s == self.exposed_at_s
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether a box has done so lately enough for the ground under it to be known."""
+        return self.is_settled and self.exposed_at_s - self.ranged_s < PLACED_S
 
     def frame_jumped(self) -> None:
         if self._filter:
@@ -215,7 +220,7 @@ class Subject:
             self._clearance_m = max(min(self._clearance_m, height_m), sure_m, 0.0)
 
     def ground_ned_m(self) -> Vec3:
-        """A point near it that is not under the ground, when it `is_ranged`."""
+        """A point near it that is not under the ground, when it `is_placed`."""
         assert self._filter and self.sight
         north, east, down = vec3(self._filter.state[:3])
         if self.kind.aerial:

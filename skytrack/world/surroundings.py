@@ -82,9 +82,10 @@ class World:
             subject.size.box_checked()
         sight, last_place = Sight.of(lock.box, pose), self.last_place()
         continued = subject.see(scene.exposed_at_s, sight, aircraft, scene.stereo_range_m)
-        if subject.is_ranged and continued:
+        if continued and subject.is_placed:
             self.ground.see_under_subject(scene.exposed_at_s, subject.ground_ned_m())
-        else:  # either the track or this box is wrong, and we cannot tell which
+        if not (continued and subject.is_ranged):
+            # Either the track or this box is wrong, and we cannot tell which.
             boxed = Motion(self._glimpse(as_bystander, pose).position_ned_m, ZERO, ZERO)
             self.misfit = now_s, subject.hazard(pose.position_ned_m, boxed)
         if continued:

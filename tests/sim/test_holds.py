@@ -8,7 +8,8 @@ import pytest
 from skytrack.geometry import Box
 from skytrack.messages.flight import State
 from skytrack.messages.vision import Candidate, Lock
-from skytrack_sim.sightings import ModelledVision
+from skytrack_sim.lockstep import Onboard
+from skytrack_sim.render import Body, true_box
 
 LOW = "limits.floor_m=4", "camera.tilt_deg=20"
 
@@ -28,13 +29,14 @@ def tamper(monkeypatch):
     """Changes each Scene from a time of the scenario on."""
 
     def install(from_s, until_s, change):
-        see = ModelledVision.see
+        see = Onboard.see
 
-        def tampered(vision, index, exposed_s, *rest):
-            scene = see(vision, index, exposed_s, *rest)
-            return change(scene) if from_s <= exposed_s - vision._world.start_s < until_s else scene
+        def tampered(onboard, index, exposed_s, *rest):
+            frame, scene = see(onboard, index, exposed_s, *rest)
+            due = scene.pose and from_s <= exposed_s - onboard._world.start_s < until_s
+            return frame, change(scene) if due else scene
 
-        monkeypatch.setattr(ModelledVision, "see", tampered)
+        monkeypatch.setattr(Onboard, "see", tampered)
 
     return install
 
@@ -76,8 +78,20 @@ def test_a_false_person_may_stop_it_but_never_sends_it_back(simulate, tamper, se
     tamper(6, 8, lambda scene: replace(scene, candidates=(tree,)))
     flight = simulate(flight_of(legs=[{"for_s": 14, "speed_mps": 2}]), *settings)
     north_mps = [each.setpoint.velocity_ned_mps[0] for each in flight.during(5)]
-    assert min(north_mps) > (-0.3 if confirmed else 1)
-    assert ("held back: a bystander may be too near" in flight.told) == confirmed
+    stops = confirmed and settings == LOW
+    assert min(north_mps) > (-0.3 if stops else 1)
+    assert ("held back: a bystander may be too near" in flight.told) == stops
+
+
+def test_someone_on_a_roof_is_kept_clear_of_above_the_default_floor(simulate, tamper):
+    def on_the_roof(scene):
+        box = true_box(scene.pose, Body("person", (14, 0.5, -5), (1, 0, 0, 0), 1.7))
+        return replace(scene, candidates=(Candidate(77, box, "person", 0.8, True),) if box else ())
+
+    tamper(0, 99, on_the_roof)
+    flight = simulate(flight_of(legs=[{"for_s": 14, "speed_mps": 1.5}]))
+    assert np.linalg.norm(flight.truth.own_ned_m - (14, 0.5, -5), axis=1).min() > 5
+    assert "held back: a bystander may be too near" in flight.told
 
 
 def test_a_riders_own_person_box_is_no_bystander(simulate, monkeypatch):
