@@ -3,12 +3,11 @@
 import math
 from dataclasses import replace
 
-from skytrack.geometry import clamp, level, ned
-from skytrack.guidance.giving_way import GivingWay, is_approached
-from skytrack.guidance.placing import highest_down_m
-from skytrack.guidance.planner import Moment, Planner, aim_at
+from skytrack.geometry import Vec3, clamp, level, ned
+from skytrack.guidance.following import aim_at
+from skytrack.guidance.planner import Planner, Task
+from skytrack.guidance.steering import Moment
 from skytrack.messages.flight import (
-    FRESH_S,
     STALE_S,
     Adjust,
     Decision,
@@ -38,7 +37,6 @@ class Follower:
         self._supervisor = Supervisor(settings.lost)
         self._alerts = Alerts(settings.limits)
         self._planner: Planner | None = None
-        self._giving_way = GivingWay(settings.limits.speed_mps)
         self._last = Setpoint()
         self._stepped_s = -math.inf
 
@@ -63,10 +61,11 @@ class Follower:
         known = motion if now_s - world.sighted_s <= self._settings.lost.coast_s else None
         planned: Setpoint | None = None
         cuts: tuple[str, ...] = ()
+        station: Vec3 | None = None
         if engaged != was_engaged or not (engaged or known):
             self._planner = None
         if aircraft and (engaged or (known and self._follow.level == "shadow")):
-            planned, cuts = self._plan(now_s, step_s, aircraft, motion)
+            planned, cuts, station = self._plan(now_s, step_s, aircraft, motion)
             if engaged:
                 notices += self._alerts.step(now_s, aircraft, cuts)
         points = engaged and self._settings.gimbal.kind != "none"
@@ -85,7 +84,7 @@ class Follower:
             planned=planned,
             cuts=cuts,
             subject=_describe(aircraft, world.subject, known),
-            station_ned_m=self._planner.station_ned_m if self._planner else None,
+            station_ned_m=station,
         )
 
     def _adjust(self, change: Adjust) -> None:
@@ -121,46 +120,21 @@ class Follower:
 
     def _plan(
         self, now_s: float, step_s: float, aircraft: Telemetry, motion: Motion | None
-    ) -> tuple[Setpoint, tuple[str, ...]]:
-        limits, world = self._settings.limits, self._world
+    ) -> tuple[Setpoint, tuple[str, ...], Vec3 | None]:
+        """The setpoint that has passed the gate, what shaped it, and the station."""
+        settings, world, supervisor = self._settings, self._world, self._supervisor
         if self._planner is None:
-            self._planner, self._giving_way = Planner(self._settings), GivingWay(limits.speed_mps)
+            self._planner = Planner(settings, world)
             self._last = Setpoint(ned(level(aircraft.velocity_ned_mps), 0.0))
-        planner, moment = self._planner, Moment(now_s, step_s, aircraft, self._last, world.ground)
-        desired = self._desired(planner, moment, motion)
-        causes, threats = planner.causes, list(clearances.threats(now_s, world, aircraft, motion))
-        if self._supervisor.state is State.HOLDING:
-            causes += ("approached",) if is_approached(aircraft, threats) else ()
-        else:
-            top_down_m = highest_down_m(aircraft, limits)
-            move = self._giving_way.step(now_s, desired, aircraft, threats, world.trail, top_down_m)
-            causes += (self._giving_way.doing,) if self._giving_way.doing else ()
-            if move:
-                desired = move
-                planner.weigh_anchor()
-        hazards = list(clearances.hazards(now_s, world, aircraft, motion, limits))
-        anchor = planner.anchor_ned_m(aircraft)
+        searched_s = now_s - supervisor.lost_at_s - settings.lost.coast_s
+        task = Task(supervisor.state, self._follow, supervisor.awaits_go, searched_s)
+        plan = self._planner.plan(Moment(now_s, step_s, aircraft, self._last), task, motion)
+        hazards = list(clearances.hazards(now_s, world, aircraft, motion, settings.limits))
         situation = gate.Situation(
-            now_s, step_s, aircraft, hazards, world.ground, self._last, anchor
+            now_s, step_s, aircraft, hazards, world.ground, self._last, plan.anchor_ned_m
         )
-        self._last, cuts = gate.admit(desired, situation, limits)
-        return self._last, tuple(dict.fromkeys(causes + cuts))
-
-    def _desired(self, planner: Planner, moment: Moment, motion: Motion | None) -> Setpoint:
-        world, supervisor, now_s = self._world, self._supervisor, moment.now_s
-        if supervisor.state is State.SEARCHING:
-            if world.prospect and now_s - world.prospect[0] < STALE_S:
-                may_rise = self._follow.level == "follow"
-                if checking := planner.check(moment, world.prospect[1], may_rise):
-                    return checking
-            searched_s = now_s - supervisor.lost_at_s - self._settings.lost.coast_s
-            return planner.search(moment, motion, searched_s)
-        if supervisor.state is State.HOLDING or not (world.subject and motion):
-            faces = now_s - world.sighted_s <= FRESH_S and not supervisor.awaits_go
-            return planner.hold(moment, motion if faces else None)
-        if self._follow.level == "watch":
-            return planner.hover(moment, motion)
-        return planner.follow(moment, world.subject, world.subject.trusted(motion), self._follow)
+        self._last, cuts = gate.admit(plan.desired, situation, settings.limits)
+        return self._last, tuple(dict.fromkeys(plan.causes + cuts)), plan.station_ned_m
 
 
 def _usable(now_s: float, aircraft: Telemetry | None) -> Telemetry | None:

@@ -21,7 +21,7 @@ from skytrack.geometry import (
     norm,
     vec3,
 )
-from skytrack.guidance.planner import station_height_m
+from skytrack.guidance.following import station_height_m
 from skytrack.history import History, between_points
 from skytrack.io.camera import lens_for
 from skytrack.runtimes.store import YOLOX

@@ -36,6 +36,7 @@ class Placing:
         self._settings = settings
         self._lowest_down_m = math.inf
         self._speed_mps, self._speeding_mps2 = abs(level(aircraft.velocity_ned_mps)), 0.0
+        self._its_speed_mps = 0.0
         self._pace_mps = 0.0  # how fast the subject moves away
         self._stand_off_m = abs(level(motion.position_ned_m) - level(aircraft.position_ned_m))
 
@@ -107,8 +108,12 @@ class Placing:
         away = unit(level(motion.position_ned_m) - level(aircraft.position_ned_m))
         pace_mps = along(level(motion.velocity_ned_mps), away)
         self._pace_mps += (pace_mps - self._pace_mps) * step_s / PACE_MEMORY_S
+        speed_mps = abs(level(motion.velocity_ned_mps))
+        self._its_speed_mps += (speed_mps - self._its_speed_mps) * step_s / PACE_MEMORY_S
+        # A drone that crosses can turn towards us at any moment, so all of its speed counts.
+        room_mps = self._its_speed_mps if subject.kind.aerial else self._pace_mps
         least_m = least_radius_m(
-            clamp(self._pace_mps, 0.0, self._settings.limits.speed_mps),
+            clamp(room_mps, 0.0, self._settings.limits.speed_mps),
             height_m,
             subject.size.least_share,
             subject.separation_m,

@@ -2,6 +2,7 @@
 
 import cmath
 import math
+from dataclasses import dataclass
 
 from skytrack.errors import UserError
 from skytrack.geometry import GRAVITY_MPS2, along, capped, clamp, level, ned, to_euler, wrap_rad
@@ -18,6 +19,14 @@ TIGHT_M = 12.0
 LEAN_MEMORY_S = 1.5
 SLIP_GAIN = 1.8  # the push that the autopilot adds for each m/s that it lags: MPC_XY_VEL_P_ACC
 YAW_GAIN = 0.94  # of the rate that the autopilot is asked for
+
+
+@dataclass(frozen=True, slots=True)
+class Moment:
+    now_s: float
+    step_s: float
+    aircraft: Telemetry
+    last: Setpoint  # what left the gate before
 
 
 class Steering:

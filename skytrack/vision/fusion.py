@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-
 from weakref import WeakKeyDictionary
 
 import numpy as np

@@ -70,7 +70,7 @@ def report_html(digest: Digest, score: RangeScore | None, figures: dict[str, Any
 <dl>{tiles}</dl>
 <figure>{timeline_svg(digest, score)}</figure>
 <figure>{plan_svg(digest, score)}</figure>
-<h2>What the gate cut</h2>
+<h2>Limits and moves</h2>
 {_table(("Limit", "Times", "In all"), cuts) if cuts else "<p>Nothing.</p>"}
 <h2>States and their causes</h2>
 {_table(("Time", "What", "Detail"), events)}

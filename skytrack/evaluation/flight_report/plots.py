@@ -82,7 +82,7 @@ def timeline_svg(digest: Digest, score: RangeScore | None) -> str:
         delays.set(xlabel="seconds", xlim=(0, max(time_s[-1], 1)), ylim=(0, None))
 
         titles = (
-            *("State", "What the gate cut" + ": nothing" * (not digest.cuts), "Range (m)"),
+            *("State", "Limits and moves" + ": nothing" * (not digest.cuts), "Range (m)"),
             *("Subject from the frame's centre (% of the way to its edge)", "Speed (m/s)"),
             *("Height above home (m)", "Delays (ms)"),
         )

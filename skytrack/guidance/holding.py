@@ -1,0 +1,104 @@
+"""Keeping one place: after Stop, while watching, and in a search."""
+
+import cmath
+import math
+from dataclasses import replace
+
+from skytrack.geometry import ZERO, Vec3, level, ned, to_euler, wrap_rad
+from skytrack.guidance.placing import ABOVE_FLOOR_M, highest_down_m
+from skytrack.guidance.stations import Station
+from skytrack.guidance.steering import Moment, Steering
+from skytrack.messages.flight import Setpoint, Telemetry
+from skytrack.safety.stopping import VERTICAL_DELAY_S
+from skytrack.settings import Settings
+from skytrack.world.subject import Motion
+
+AT_REST_MPS = 0.3
+CLIMB_MPS = 1.0
+SPIN_RADPS = math.radians(20)
+LOOK_S = 3.0  # how long a search looks where the subject was heading, before it spins
+CHECK_S, PASS_ON_S = 7.0, 6.0  # how long it watches what may be a drone, and then searches on
+BOB_M, BOB_S = 0.8, 3.0
+OFF_CENTRE_RAD, CENTRED_RAD = math.radians(22), math.radians(12)
+
+
+class Holding:
+    """Lives for one stay in one place."""
+
+    def __init__(self, settings: Settings, steering: Steering, aircraft: Telemetry) -> None:
+        self.causes: tuple[str, ...] = ()
+        self._settings, self._steering = settings, steering
+        self._anchor_m: complex | None = None  # once it is at rest
+        sinking_m = VERTICAL_DELAY_S * aircraft.velocity_ned_mps[2]
+        self._anchor_down_m = aircraft.position_ned_m[2] + sinking_m
+        self._spin = 1.0
+        self._checking_s = -math.inf
+        self._centring = False
+
+    def anchor_ned_m(self, aircraft: Telemetry) -> Vec3:
+        place_m = level(aircraft.position_ned_m) if self._anchor_m is None else self._anchor_m
+        return ned(place_m, self._anchor_down_m)
+
+    def hold(self, moment: Moment, look_at: Motion | None, above_m: float = 0.0) -> Setpoint:
+        """Brakes, and then keeps the place and height at which it came to rest."""
+        aircraft = moment.aircraft
+        low = aircraft.position_ned_m[2] > self._floor_down_m(aircraft)
+        self.causes = ("under the floor",) if low else ()
+        if self._anchor_m is None and abs(level(aircraft.velocity_ned_mps)) < AT_REST_MPS:
+            self._anchor_m = level(aircraft.position_ned_m)
+        anchor = self.anchor_ned_m(aircraft)
+        station = Station(level(anchor), 0j, 0j, anchor[2] - above_m, 0.0)
+        wish = self._steering.move(moment.step_s, aircraft, station, moment.last)
+        turn_radps = self._steering.face(moment.step_s, aircraft, look_at) if look_at else 0.0
+        return replace(wish, yaw_rate_radps=turn_radps)
+
+    def hover(self, moment: Moment, look_at: Motion | None, above_m: float = 0.0) -> Setpoint:
+        """Holds, but climbs to the floor if the pilot has left it lower."""
+        wish = self.hold(moment, look_at, above_m)
+        if self.causes:
+            self.causes = ("to the floor",)
+            self._climb_to(self._floor_down_m(moment.aircraft) - ABOVE_FLOOR_M, moment)
+        return wish
+
+    def _floor_down_m(self, aircraft: Telemetry) -> float:
+        """Over the ground as it is measured, or else over home. Doubt is no reason to move."""
+        ground_down_m = aircraft.home_ned_m[2]
+        if aircraft.clearance_m is not None:
+            ground_down_m = aircraft.position_ned_m[2] + aircraft.clearance_m
+        return ground_down_m - self._settings.limits.floor_m
+
+    def _climb_to(self, down_m: float, moment: Moment) -> float:
+        """Raises the anchor. Returns how far the aircraft has yet to climb."""
+        down_m = max(down_m, highest_down_m(moment.aircraft, self._settings.limits))
+        higher_m = max(self._anchor_down_m - CLIMB_MPS * moment.step_s, down_m)
+        self._anchor_down_m = min(self._anchor_down_m, higher_m)
+        return moment.aircraft.position_ned_m[2] - down_m
+
+    def search(self, moment: Moment, heading_to: Motion | None, searched_s: float) -> Setpoint:
+        if heading_to and searched_s < LOOK_S:
+            offset = level(heading_to.position_ned_m) - level(moment.aircraft.position_ned_m)
+            crossing = level(heading_to.velocity_ned_mps) * offset.conjugate()
+            self._spin = math.copysign(1.0, crossing.imag)
+            return self.hover(moment, replace(heading_to, velocity_ned_mps=ZERO))
+        lost, wish = self._settings.lost, self.hover(moment, None)
+        top_down_m = moment.aircraft.home_ned_m[2] - lost.climb_to_m
+        if lost.action == "climb" and self._climb_to(top_down_m, moment) > 0.5:
+            return wish
+        return replace(wish, yaw_rate_radps=self._spin * SPIN_RADPS)
+
+    def check(self, moment: Moment, direction: complex, may_rise: bool) -> Setpoint | None:
+        """Keeps the camera still on a drone that may not fly, and bobs to give it parallax.
+
+        None once that has had its time, so that the search goes on.
+        """
+        if moment.now_s - self._checking_s > CHECK_S + PASS_ON_S:
+            self._checking_s = moment.now_s
+        if (checked_s := moment.now_s - self._checking_s) > CHECK_S:
+            return None
+        rises = may_rise and checked_s % BOB_S < BOB_S / 2
+        wish = self.hover(moment, None, BOB_M * rises)
+        self.causes += ("parallax",) if rises else ()
+        nose_rad = to_euler(moment.aircraft.attitude)[2]
+        off_rad = wrap_rad(cmath.phase(direction) - nose_rad)
+        self._centring = abs(off_rad) > (CENTRED_RAD if self._centring else OFF_CENTRE_RAD)
+        return replace(wish, yaw_rate_radps=math.copysign(2 * SPIN_RADPS, off_rad) * self._centring)
