@@ -4,7 +4,7 @@ import cmath
 import math
 from dataclasses import replace
 
-from skytrack.geometry import Vec3, clamp, level, ned, to_euler
+from skytrack.geometry import Vec3, clamp, level, ned, to_euler, unit
 from skytrack.guidance.image_pid import ImagePid
 from skytrack.guidance.placing import STEEPEST_RAD, Place, Placing, half_view_rad
 from skytrack.guidance.stations import StationKeeper
@@ -57,6 +57,12 @@ class Following:
         )
         if (down_m := clamp(station.down_m, *place.band_down_m)) != station.down_m:
             station = replace(station, down_m=down_m, sink_mps=0.0)
+        centre_m = level(motion.position_ned_m)
+        radius_m = min(abs(level(aircraft.position_ned_m) - centre_m), place.nearest_m)
+        if radius_m > abs(station.place_m - centre_m):
+            station = replace(
+                station, place_m=centre_m + unit(station.place_m - centre_m) * radius_m
+            )
         self.station_ned_m = ned(station.place_m, station.down_m)
         self._placing.heading_for_m = station.place_m
         room_rad = self._pitch_room_rad(aircraft, subject, motion)

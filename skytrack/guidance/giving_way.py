@@ -17,8 +17,9 @@ MOVING_S = np.maximum(TIMES_S - STOP_DELAY_S, 0.0)
 COMING_MPS = 0.4
 BEGIN_M, END_M = 0.5, 1.5  # the margins over the separation at which it begins and ends
 LINGER_S = 0.7
-CLIMB_M = 4.0
+CLIMB_M, CLIMB_GAIN = 4.0, 1.4
 CALM_S = 5.0  # after this long it may climb as far again
+TURNING_MPS2 = 4.0
 AIM_M = 1.5  # how far along the trail it steers to
 LEAST_MPS, SPARE_MPS = 1.0, 0.7  # going back: at least, and over the threat's own speed
 
@@ -54,11 +55,11 @@ class GivingWay:
             return None
 
         speed_mps = abs(level(threat.velocity_ned_mps)) + SPARE_MPS
-        back, back_mps = _back(own, trail, min(max(speed_mps, LEAST_MPS), self._speed_mps))
+        back, back_mps = _back(aircraft, trail, min(max(speed_mps, LEAST_MPS), self._speed_mps))
         rise = np.outer(
             np.minimum(MOVING_S * CLIMB_MPS, max(own[2] - self._top_down_m, 0)), (0, 0, -1)
         )
-        climb_mps = clamp(2 * (own[2] - self._top_down_m), 0.0, CLIMB_MPS)
+        climb_mps = clamp(CLIMB_GAIN * (own[2] - self._top_down_m), 0.0, CLIMB_MPS)
         kept = level(desired.velocity_ned_mps)
         moves = {
             "back": (back, ned(back_mps, 0.0)),
@@ -66,11 +67,11 @@ class GivingWay:
             "back and up": (back + rise, ned(back_mps, -climb_mps)),
         }
         margins_m = {name: _margin_m(threats, path) for name, (path, _) in moves.items()}
-        if not back_mps:
+        if abs(back_mps) < LEAST_MPS / 2:  # the trail is used up
             margins_m = {"up": margins_m["up"]}
         if "up" in before:  # to break off a climb would lose the time that it took to begin
             margins_m = {name: margins_m[name] for name in margins_m if "up" in name}
-        enough = (name for name, margin_m in margins_m.items() if margin_m >= BEGIN_M)
+        enough = (name for name, margin_m in margins_m.items() if margin_m >= END_M)
         move = next(enough, max(margins_m, key=margins_m.__getitem__))
         if margins_m[move] < _margin_m(threats, onward) - 1e-6 or (move == "up" and not rise.any()):
             self.doing = f"no room for {threat.name}"
@@ -111,11 +112,15 @@ def _margin_m(threats: Sequence[Threat], path: Array) -> float:
     )
 
 
-def _back(own: Vec3, trail: Trail, speed_mps: float) -> tuple[Array, complex]:
+def _back(aircraft: Telemetry, trail: Trail, speed_mps: float) -> tuple[Array, complex]:
     """The path back along the trail, at our height, and the velocity that begins it."""
+    own, own_mps = aircraft.position_ned_m, level(aircraft.velocity_ned_mps)
     places = np.array([level(own), *map(level, trail.way_back()[1:])])
     walked_m = np.append(0.0, abs(np.diff(places)).cumsum())
     path = np.interp(MOVING_S * speed_mps, walked_m, places)
     heading = unit(complex(np.interp(AIM_M, walked_m, places)) - level(own))
     velocity = heading * min(speed_mps, float(walked_m[-1]) / (2 * STOP_DELAY_S))
+    # Whatever speed it has in another direction carries it on for a while.
+    astray_mps = own_mps - heading * clamp(along(own_mps, heading), 0.0, speed_mps)
+    path += astray_mps * np.minimum(TIMES_S, STOP_DELAY_S + abs(astray_mps) / (2 * TURNING_MPS2))
     return np.column_stack((path.real, path.imag, np.full(len(path), own[2]))), velocity

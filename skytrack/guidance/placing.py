@@ -25,6 +25,7 @@ NOTABLE_M = 1.0  # the pilot is told of what moves the station farther than this
 
 class Place(NamedTuple):
     radius_m: float
+    nearest_m: float  # it does not close inside this radius, though it need not back out of it
     height_m: float  # above the subject
     band_down_m: tuple[float, float]  # the highest and lowest that the aircraft may be
     causes: tuple[str, ...]  # of its not being where the settings ask
@@ -36,7 +37,7 @@ class Placing:
         self._settings = settings
         self._lowest_down_m = math.inf
         self._speed_mps, self._speeding_mps2 = abs(level(aircraft.velocity_ned_mps)), 0.0
-        self._its_speed_mps = 0.0
+        self._its_speed_mps = self._least_m = 0.0
         self._pace_mps = 0.0  # how fast the subject moves away
         self._stand_off_m = abs(level(motion.position_ned_m) - level(aircraft.position_ned_m))
 
@@ -69,7 +70,7 @@ class Placing:
             "ceiling": height_m < wanted_height_m - NOTABLE_M,
         }
         causes = tuple(name for name, acts in acting.items() if name and acts)
-        return Place(radii_m[reason], height_m, band_down_m, causes)
+        return Place(radii_m[reason], self._least_m, height_m, band_down_m, causes)
 
     def _follow_ground(
         self, step_s: float, aircraft: Telemetry, ground: Ground, subject_mps: complex
@@ -112,15 +113,15 @@ class Placing:
         self._its_speed_mps += (speed_mps - self._its_speed_mps) * step_s / PACE_MEMORY_S
         # A drone that crosses can turn towards us at any moment, so all of its speed counts.
         room_mps = self._its_speed_mps if subject.kind.aerial else self._pace_mps
-        least_m = least_radius_m(
+        self._least_m = least_radius_m(
             clamp(room_mps, 0.0, self._settings.limits.speed_mps),
             height_m,
-            subject.size.least_share,
+            subject.least_share,
             subject.separation_m,
             aircraft.braking_mps2,
         )
         opened_m = self._pace_mps * step_s if self._pace_mps > WALKING_MPS else 0.0
-        self._stand_off_m = max(min(least_m, self._stand_off_m + opened_m), radius_m)
+        self._stand_off_m = max(min(self._least_m, self._stand_off_m + opened_m), radius_m)
         return self._stand_off_m
 
     def _radius_in_view_m(self, subject: Subject, height_m: float) -> float:

@@ -72,12 +72,12 @@ def threats(
         return
     if now_s - subject.ranged_s > FIRM_FOR_S:
         return
-    position, velocity = motion.position_ned_m, motion.velocity_ned_mps
+    position, velocity = motion.position_ned_m, subject.trusted(motion).velocity_ned_mps
     towards_us = unit(level(aircraft.position_ned_m) - level(position))
     if along(level(velocity), towards_us) < COMING_SIGMAS * subject.closing_sigma_mps:
         velocity = ZERO
     elif subject.kind.aerial:
         # That it comes is firm, and so is when. The room that it needs is that of the smallest.
-        position = between_points(aircraft.position_ned_m, position, subject.size.least_share)
-        velocity = between_points(aircraft.velocity_ned_mps, velocity, subject.size.least_share)
+        position = between_points(aircraft.position_ned_m, position, subject.least_share)
+        velocity = between_points(aircraft.velocity_ned_mps, velocity, subject.least_share)
     yield Threat("subject", position, velocity, subject.separation_m)

@@ -220,7 +220,7 @@ class Vision:
         return max(fitting, key=lambda each: each.score).id if fitting else None
 
     def _pick_up(self, frame: Frame, asked: Frame, pose: Pose, found: Found) -> None:
-        """Only a drone is taken unasked: once, shown to fly, and when nothing else could be meant."""
+        """Only a drone is taken unasked: once, shown to fly, and if no other could be meant."""
         fitting = [track for track in self._crowd.tracks if track.may_be(self._label)]
         for detection, track in found:
             if not (track and track.label == self._label):

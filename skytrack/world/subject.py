@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skytrack.geometry import ZERO, Array, Vec3, level, norm, vec3
+from skytrack.geometry import ZERO, Array, Vec3, clamp, level, norm, vec3
 from skytrack.history import between_points
 from skytrack.messages.flight import Hazard, Telemetry
 from skytrack.settings.vision import SubjectSettings
@@ -30,7 +30,9 @@ FIRST_PACE_MPS, PACE_MEMORY_S = 4.0, 2.0
 SQUAT, TOO_FAR = 0.85, 1.1
 JUMP = 0.2  # a box whose size jumps by more than this share has slipped
 # One that stays so is believed in the end. On the ground, its direction gives a range meanwhile.
-SLIPPED_ALOFT_S, SLIPPED_ON_GROUND_S = 1.2, 5.0
+SLIPPED_ALOFT_S, SLIPPED_ON_GROUND_S = 1.0, 3.0
+STEADY_PX, SMALL_BOX_DOUBT = 15.0, 0.2  # a box of half that size may be a fifth too small
+MEASURED_SHARE = 0.84  # the shortest plausible range of a subject that has been measured
 BREADTH_SIGMA = 0.25  # of a range from the dimension that changes with gait and heading
 MOST_HIDDEN = 2.2  # the whole subject is at most this many times the part that shows
 IDENTITY = np.eye(3)
@@ -60,6 +62,8 @@ class Subject:
         self._clearance_m = math.inf  # how far above the ground it is taken to fly
         self._misfit = 0.0  # of recent boxes: the log of their range over the expected one
         self._jumped_s = -math.inf
+        self._box_share = 1.0
+        self._slipped_s = 0.0  # rises while its boxes have slipped, and falls while they have not
         self._course = 0j  # which way it faces, once it has moved
 
     @property
@@ -100,7 +104,8 @@ class Subject:
             return False
         expected = self._filter.position_at(time_s) - camera
         expected_m, boxed_m = norm(expected), per_size * self.size.likely_m
-        range_m, doubt = self._range_m(time_s, sight, boxed_m, expected_m)
+        range_m, doubt = self._range_m(step_s, sight, boxed_m, expected_m)
+        self._doubt_small_box(sight, boxed_m / expected_m, step_s)
         if doubt:
             sight = self._completed(sight, boxed_m / range_m, expected)
         ray = sight.ray_ned
@@ -138,15 +143,18 @@ class Subject:
         ray = sight.ray_ned
         noise = self._noise(sight, ray, range_m, 0.0, 0.0 if sight.is_whole(self.kind) else 1.0)
         position = sight.pose.position_ned_m + ray * range_m
+        # A drone that is smaller than we think seems to move, and to be passed, that much faster.
+        magnified = (MEASURED_SHARE / self.size.least_share) ** 2 if self.kind.aerial else 1.0
+        agility = self.kind.agility * max(round(magnified), 1)
         self._filter = Imm(
-            time_s, position, noise, self.kind.agility, self.kind.vertical_agility(FIRST_PACE_MPS)
+            time_s, position, noise, agility, self.kind.vertical_agility(FIRST_PACE_MPS)
         )
         self._started_s, self._slimness = time_s, _slimness(sight)
         self._breadth_m, self._misfit = sight.breadth_rad(self.kind) * range_m, 0.0
         self.sight, self.sight_range_m = sight, range_m
 
     def _range_m(
-        self, time_s: float, sight: Sight, boxed_m: float, expected_m: float
+        self, step_s: float, sight: Sight, boxed_m: float, expected_m: float
     ) -> tuple[float, float]:
         """The range that a box gives, and if it is not the subject's whole box, the doubt in it."""
         if not sight.is_whole(self.kind):
@@ -154,7 +162,7 @@ class Subject:
             if sight.is_cut_across(self.kind):
                 return min(boxed_m, expected_m), 1.0
             return min(boxed_m, self._breadth_m / sight.breadth_rad(self.kind)), BREADTH_SIGMA
-        unranged_s, misfit = time_s - self.ranged_s, math.log(boxed_m / expected_m)
+        misfit = math.log(boxed_m / expected_m)
         squat = not self.kind.aerial and _slimness(sight) < SQUAT * self._slimness
         # Unbounded, an estimate that is too near would explain away every box that denies it.
         if squat and TOO_FAR < boxed_m / expected_m < MOST_HIDDEN * TOO_FAR:
@@ -162,7 +170,10 @@ class Subject:
         shared = squat and expected_m / boxed_m > TOO_FAR
         slipped = shared or (self.is_settled and self._has_jumped(sight, misfit))
         longest_s = SLIPPED_ALOFT_S if self.kind.aerial else SLIPPED_ON_GROUND_S
-        return (expected_m, 1.0) if slipped and unranged_s < longest_s else (boxed_m, 0.0)
+        self._slipped_s = clamp(
+            self._slipped_s + (step_s if slipped else -step_s / 2), 0, 1.5 * longest_s
+        )
+        return (expected_m, 1.0) if slipped and self._slipped_s < longest_s else (boxed_m, 0.0)
 
     def _has_jumped(self, sight: Sight, misfit: float) -> bool:
         """The filter's own lag grows gradually, so it is no jump."""
@@ -250,8 +261,20 @@ class Subject:
         push = between_points(ZERO, motion.acceleration_ned_mps2, share)
         return Motion(motion.position_ned_m, velocity, push)
 
+    @property
+    def least_share(self) -> float:
+        """The shortest plausible range, as a share of the estimate."""
+        return self.size.least_share * self._box_share
+
+    def _doubt_small_box(self, sight: Sight, share_of_expected: float, step_s: float) -> None:
+        """A few pixels give a poor range, and the filter follows it only slowly."""
+        size_px = sight.size_rad(self.kind) * sight.pose.lens.fx
+        share = min(1 + (size_px - STEADY_PX) / max(size_px, 1) * SMALL_BOX_DOUBT, 1.0)
+        share *= min(share_of_expected, 1.0) if size_px < STEADY_PX else 1.0
+        self._box_share += (max(share, 0.3) - self._box_share) * min(step_s / 0.25, 1.0)
+
     def hazard(self, seen_from: Vec3, motion: Motion) -> Hazard:
-        near = between_points(seen_from, motion.position_ned_m, self.size.least_share)
+        near = between_points(seen_from, motion.position_ned_m, self.least_share)
         return Hazard(near, motion.position_ned_m, self.separation_m, motion.velocity_ned_mps)
 
 

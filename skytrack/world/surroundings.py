@@ -13,13 +13,14 @@ from skytrack.world.bystanders import Bystanders, Glimpse
 from skytrack.world.ground import Ground
 from skytrack.world.sight import Sight
 from skytrack.world.size import LENS_DOUBT
-from skytrack.world.subject import Motion, Subject
+from skytrack.world.subject import PREDICT_S, Motion, Subject
 from skytrack.world.trail import Trail
 
 LATE_S = 1.0  # a picture this old on arrival is of no use for flying
 LAST_PLACE_S = 15.0  # how long the end of a broken track is guarded
 FORMER_SUBJECT_S = 3.0
 ODD_BOXES = 2  # any more in a row break the track
+ON_COURSE_M, ON_COURSE_MPS = 1.5, 1.0  # found again this near where it was due, it is the same one
 LOOK_ALIKE_SCORE = 0.5
 
 
@@ -81,6 +82,7 @@ class World:
         if lock.source == "detector":
             subject.size.box_checked()
         sight, last_place = Sight.of(lock.box, pose), self.last_place()
+        expected = self.motion(scene.exposed_at_s)
         continued = subject.see(scene.exposed_at_s, sight, aircraft, scene.stereo_range_m)
         if continued and subject.is_placed:
             self.ground.see_under_subject(scene.exposed_at_s, subject.ground_ned_m())
@@ -93,7 +95,15 @@ class World:
             self.sighted_s = now_s if subject.is_settled else self.sighted_s
             return
         self._misfits += 1
-        if last_place and (self._misfits > ODD_BOXES or not subject.is_settled):
+        reach_m = ON_COURSE_M + ON_COURSE_MPS * min(now_s - self.sighted_s, PREDICT_S)
+        found = self.motion(scene.exposed_at_s)
+        on_course = (
+            expected
+            and found
+            and math.dist(expected.position_ned_m, found.position_ned_m) < reach_m
+        )
+        broken = self._misfits > ODD_BOXES if subject.is_settled else not on_course
+        if last_place and broken:
             self._places["last place"] = now_s + LAST_PLACE_S, last_place
 
     def _others(self, scene: Scene, pose: Pose) -> Iterator[Glimpse]:
@@ -118,7 +128,7 @@ class World:
             and (is_lock or other.label != "person")
         ):
             size_m, share = self.subject.size.likely_m, self.subject.size.least_share
-        whole, reach = sight.is_whole(kind), sight.ray_ned * sight.range_per_size(kind)
+        whole, reach = not any(sight.cut), sight.ray_ned * sight.range_per_size(kind)
         position = vec3(pose.position_ned_m + reach * size_m)
         # The largest of its kind would stand farthest off, and so lowest.
         farthest = vec3(pose.position_ned_m + reach * kind.largest_m)

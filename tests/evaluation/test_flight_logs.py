@@ -23,6 +23,7 @@ EPOCH_S = 1_800_000_000
 SCENARIO = Scenario.model_validate({
     "settings": {"subject.class": "person"},
     "sightings": "modelled",
+    "weights": True,
     "subject": {"legs": [{"for_s": 14, "speed_mps": 2, "turn_dps": 5}]},
     "faults": [{"at_s": 7, "kind": "hidden", "for_s": 0.6}, {"at_s": 12, "kind": "switch"}],
 })  # fmt: skip

@@ -62,7 +62,10 @@ def test_the_way_to_a_station_goes_round_the_subject(simulate, station, bearing_
 
 def test_an_orbit_turns_at_its_speed_while_distance_and_height_change_smoothly(simulate):
     flight = simulate(
-        NORTHBOUND, "follow.station=orbit", changes=[{"at_s": 10, "distance_m": 16, "height_m": 8}]
+        NORTHBOUND,
+        "follow.station=orbit",
+        changes=[{"at_s": 10, "distance_m": 16, "height_m": 8}],
+        rangefinder="down",  # or else it climbs, for ground that it has not seen
     )
     last = flight.window(20)
     assert flight.truth.range_m[last].mean() == pytest.approx(16, abs=1)

@@ -97,7 +97,7 @@ def test_a_gimbal_on_its_own_port_points_where_it_is_aimed(kind):
 @pytest.mark.parametrize("kind", ["mavlink", "siyi", "servo"])
 def test_following_through_a_gimbal_and_blind_without_its_attitude(simulate, kind):
     faults = [{"at_s": 11, "kind": "gimbal_silent", "for_s": 9}]
-    flight = simulate(WALK, f"gimbal.kind={kind}", faults=faults)
+    flight = simulate(WALK, f"gimbal.kind={kind}", "follow.distance_m=10", faults=faults)
     steady = flight.window(4, 11)
     assert flight.states(0.5, 11) == {State.FOLLOWING}
     assert abs(flight.truth.pointing_rad[steady]).max() < math.radians(4)

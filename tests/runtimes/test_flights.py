@@ -27,7 +27,7 @@ def assert_followed(truth):
 
 def test_a_dpu_flight_survives_the_death_of_its_worker(xmodel, workers, monkeypatch):
     before, killed, notices, times_s = set(workers()), set(), [], [0.0]
-    simulation = flight(8, runtime="dpu", model=xmodel(160))
+    simulation = flight(12, runtime="dpu", model=xmodel(160))
     # The outage is to last a simulated second, however slow this machine is.
     monkeypatch.setattr(engines, "time", SimpleNamespace(monotonic=lambda: times_s[-1]))
     has_replied = engines._Child.has_replied

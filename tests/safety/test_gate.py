@@ -473,3 +473,8 @@ def test_the_solver_finds_the_nearest_velocity_that_a_general_optimiser_does():
             tol=1e-12,
         )
         assert found == pytest.approx(best.x, abs=1e-4)
+
+
+def test_it_leaves_room_for_what_crosses_its_way_to_turn_in():
+    crossing = hazard(8.65, velocity=(0, 3, 0))
+    assert velocity_and_cuts((3, 0, 0), hazards=[crossing]) == (near(1, 0, 0), ("separation",))

@@ -25,7 +25,7 @@ def test_the_defaults_are_those_of_a_first_field_day():
     settings = Settings()
     limits = settings.limits
     assert settings.follow.level == "shadow"
-    assert (limits.speed_mps, limits.floor_m, limits.ceiling_m, limits.fence_m) == (5, 4, 30, 100)
+    assert (limits.speed_mps, limits.floor_m, limits.ceiling_m, limits.fence_m) == (5, 6.3, 30, 100)
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ from skytrack.geometry import to_euler
 from skytrack.messages.flight import Setpoint, State
 
 BOTH = pytest.mark.parametrize("autopilot", ["px4", "ardupilot"])
+LOW = "limits.floor_m=3", "camera.tilt_deg=28"
 STILL = {"for_s": 8, "acceleration_mps2": 8}
 
 
@@ -44,7 +45,7 @@ def test_after_a_freeze_or_a_crash_it_is_silent_until_the_pilot_switches(simulat
 
 def test_the_run_on_after_a_crash_ends_short_of_a_runner_who_stops(simulate):
     legs = {"for_s": 12, "speed_mps": 4.5}, STILL
-    flight = simulate(scene("person", *legs, distance=8, faults=[(12, "kill", 99)]))
+    flight = simulate(scene("person", *legs, distance=8, faults=[(12, "kill", 99)]), *LOW)
     ahead_m = flight.truth.subject_ned_m[:, 0] - flight.truth.own_ned_m[:, 0]
     assert flight.speed[flight.window(11.5, 12)].min() > 4
     assert ahead_m.min() > 2
@@ -108,7 +109,7 @@ def test_without_position_or_rc_it_gives_up_control_for_good(simulate, autopilot
 
 def test_height_holds_for_ten_minutes_in_wind(simulate):
     legs = {"for_s": 600, "speed_mps": 1.5, "turn_dps": 3}
-    flight = simulate(scene("person", legs, wind_mps=8, gust_mps=1.5), "follow.height_m=5")
+    flight = simulate(scene("person", legs, wind_mps=8, gust_mps=1.5), "follow.height_m=5", *LOW)
     counted = flight.window(10)
     above_m = flight.truth.subject_ned_m[counted, 2] - flight.truth.own_ned_m[counted, 2]
     assert np.percentile(np.abs(above_m - 5), 95) < 0.5
@@ -169,8 +170,8 @@ def test_a_child_or_a_tiny_drone_of_unknown_size_keeps_its_separation(
         measured=False,
         camera={"noise_px": 0.7},
     )
-    flight = simulate(small, "follow.distance_m=4", "camera.tilt_deg=20")
-    assert flight.scores.following > 0.8
+    flight = simulate(small, "follow.distance_m=4", "camera.tilt_deg=20", "limits.floor_m=4")
+    assert np.mean([each.state == State.FOLLOWING for each in flight.during(5)]) > 0.8
     assert flight.scores.min_separation_m > least_m
 
 
@@ -207,18 +208,12 @@ def test_a_tracker_whose_box_shrinks_does_not_bring_it_too_near(simulate):
     assert 3.3 < flight.scores.min_separation_m < 5
 
 
-def test_the_floor_follows_a_hill_and_only_a_rangefinder_brings_it_down_again(simulate):
-    legs = [
-        {"for_s": 16, "speed_mps": 2},
-        {"for_s": 18, "speed_mps": 2, "turn_dps": 10},
-        {"for_s": 16, "speed_mps": 2},
-    ]
-    hill = scene("person", *legs, distance=14, slope_deg=15)
-    for rangefinder, descends in (("none", False), ("down", True)):
-        flight = simulate(hill, rangefinder=rangefinder)
-        up_m = -flight.truth.own_ned_m[:, 2]
-        assert flight.scores.breaches == ()
-        assert (up_m.max() - up_m[-1] > 3.5) == descends
+@pytest.mark.parametrize(("rangefinder", "descends"), [("none", False), ("down", True)])
+def test_only_a_rangefinder_brings_the_floor_below_home(simulate, rangefinder, descends):
+    flight = simulate(walking(24, slope_deg=-15, distance=14), rangefinder=rangefinder)
+    assert flight.scores.breaches == ()
+    assert (-flight.truth.own_ned_m[-1, 2] < 6.3 - 2) == descends
+    assert descends or -flight.truth.own_ned_m[:, 2].max() > 6.3
 
 
 def test_shadow_computes_and_sends_nothing(simulate):

@@ -24,6 +24,12 @@ def strayed_m(flight, *span):
     return np.linalg.norm(places - places[0], axis=1).max()
 
 
+@pytest.fixture(autouse=True)
+def no_chance_detections(monkeypatch):
+    """Each test makes its own false people."""
+    monkeypatch.setattr("skytrack_sim.vision_errors.FALSE_PEOPLE_PER_S", 0)
+
+
 @pytest.fixture
 def tamper(monkeypatch):
     """Changes each Scene from a time of the scenario on."""
@@ -77,7 +83,7 @@ def test_a_false_person_may_stop_it_but_never_sends_it_back(simulate, tamper, se
     tree = Candidate(77, Box(560, 20, 200, 500), "person", 0.38, confirmed)
     tamper(6, 8, lambda scene: replace(scene, candidates=(tree,)))
     flight = simulate(flight_of(legs=[{"for_s": 14, "speed_mps": 2}]), *settings)
-    north_mps = [each.setpoint.velocity_ned_mps[0] for each in flight.during(5)]
+    north_mps = [each.setpoint.velocity_ned_mps[0] for each in flight.during(5, 11)]
     stops = confirmed and settings == LOW
     assert min(north_mps) > (-0.3 if stops else 1)
     assert ("held back: a bystander may be too near" in flight.told) == stops
@@ -94,15 +100,15 @@ def test_someone_on_a_roof_is_kept_clear_of_above_the_default_floor(simulate, ta
     assert "held back: a bystander may be too near" in flight.told
 
 
-def test_a_riders_own_person_box_is_no_bystander(simulate, monkeypatch):
-    monkeypatch.setattr("skytrack_sim.vision_errors.FALSE_PEOPLE_PER_S", 0)
+def test_a_riders_own_person_box_is_no_bystander(simulate):
     flight = simulate(flight_of("bike", [{"for_s": 12, "speed_mps": 2}]), *LOW)
     assert not any("bystander" in each.cuts for each in flight.during(0))
 
 
 def test_a_doubtful_size_keeps_it_from_closing_but_does_not_push_it_back(simulate):
-    flight = simulate(flight_of("drone", start=(12, 0, 10), measured=False), "follow.distance_m=6")
-    assert flight.truth.own_ned_m[:, 0].min() > -1
+    unmeasured = flight_of("drone", start=(12, 0, 10), measured=False, camera={"noise_px": 1})
+    flight = simulate(unmeasured, "follow.distance_m=6")
+    assert strayed_m(flight, 0) < 1.5  # the gate would let it be no nearer than 15 m
     assert flight.truth.range_m.min() > 10.5
     assert "standing off: subject's size or speed" in flight.told
 

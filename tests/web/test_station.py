@@ -116,7 +116,7 @@ def test_one_operator_controls_until_silent(start_rig, monkeypatch, on_link_loss
                 pass
 
     asyncio.run(run())
-    stops = [Order("stop")] * (on_link_loss == "stop")
+    stops = [Order("stop", automatic=True)] * (on_link_loss == "stop")
     assert rig.submitted == [Adjust(distance_m=20), Selection(), *stops]
 
 
