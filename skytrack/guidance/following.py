@@ -33,7 +33,8 @@ class Following:
         self._settings, self._steering = settings, steering
         self._placing = Placing(settings, aircraft, motion)
         self._keeper = StationKeeper(aircraft, motion)
-        self._image_pid = ImagePid(settings.image_gains, settings.limits.speed_mps)
+        tilt_rad = math.radians(settings.camera.tilt_deg) if settings.gimbal.kind == "none" else 0.0
+        self._image_pid = ImagePid(settings.image_gains, settings.limits.speed_mps, tilt_rad)
         self._lift_m = 0.0
 
     def step(

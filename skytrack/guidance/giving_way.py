@@ -19,7 +19,10 @@ BEGIN_M, END_M = 0.5, 1.5  # the margins over the separation at which it begins 
 LINGER_S = 0.7
 CLIMB_M, CLIMB_GAIN = 4.0, 1.4
 CALM_S = 5.0  # after this long it may climb as far again
+PASSING_S = 3.0
 TURNING_MPS2 = 4.0
+OUTRUN_MPS = 4.0  # from anything faster, going back is not enough
+ABOVE_M = 1.2  # it does not count on climbing past what is higher than this
 AIM_M = 1.5  # how far along the trail it steers to
 LEAST_MPS, SPARE_MPS = 1.0, 0.7  # going back: at least, and over the threat's own speed
 
@@ -29,6 +32,7 @@ class GivingWay:
         self.doing = ""  # the name of its alert
         self._speed_mps = speed_mps
         self._pressed_s, self._top_down_m = -math.inf, 0.0
+        self._climbed_s = -math.inf
 
     def step(
         self,
@@ -49,7 +53,9 @@ class GivingWay:
         threat = min(threats, key=lambda each: _margin_m([each], onward))
         if _margin_m([threat], onward) < (END_M if before else BEGIN_M):
             if now_s - self._pressed_s > CALM_S:
-                self._top_down_m = max(own[2] - CLIMB_M, ceiling_down_m)
+                over_down_m = threat.position_ned_m[2] - threat.separation_m - END_M
+                over_down_m = own[2] if _is_above(threat, own) else over_down_m
+                self._top_down_m = max(min(own[2] - CLIMB_M, over_down_m), ceiling_down_m)
             self._pressed_s = now_s
         if now_s - self._pressed_s > LINGER_S:
             return None
@@ -69,16 +75,30 @@ class GivingWay:
         margins_m = {name: _margin_m(threats, path) for name, (path, _) in moves.items()}
         if abs(back_mps) < LEAST_MPS / 2:  # the trail is used up
             margins_m = {"up": margins_m["up"]}
-        if "up" in before:  # to break off a climb would lose the time that it took to begin
+        # To break off a climb would lose the time that it took to begin.
+        climbing = now_s - self._climbed_s < LINGER_S
+        if climbing or (speed_mps > OUTRUN_MPS and rise.any() and not _is_above(threat, own)):
             margins_m = {name: margins_m[name] for name in margins_m if "up" in name}
         enough = (name for name, margin_m in margins_m.items() if margin_m >= END_M)
         move = next(enough, max(margins_m, key=margins_m.__getitem__))
-        if margins_m[move] < _margin_m(threats, onward) - 1e-6 or (move == "up" and not rise.any()):
+        worse = margins_m[move] < _margin_m(threats, onward) - 1e-6
+        if (worse and (_is_above(threat, own) or not climbing)) or (
+            move == "up" and not rise.any()
+        ):
             self.doing = f"no room for {threat.name}"
             return None
         self.doing = f"{move} for {threat.name}"
+        self._climbed_s = now_s if "up" in move else self._climbed_s
         push = desired.acceleration_ned_mps2 if move == "up" else ZERO
         return replace(desired, velocity_ned_mps=moves[move][1], acceleration_ned_mps2=push)
+
+    def kept_up(self, now_s: float, desired: Setpoint) -> Setpoint:
+        """What it climbed from passes beneath it, out of sight."""
+        north, east, sink_mps = desired.velocity_ned_mps
+        if sink_mps <= 0 or now_s - self._climbed_s > PASSING_S:
+            return desired
+        push = ned(level(desired.acceleration_ned_mps2), 0.0)
+        return replace(desired, velocity_ned_mps=(north, east, 0.0), acceleration_ned_mps2=push)
 
 
 def is_approached(aircraft: Telemetry, threats: Sequence[Threat]) -> bool:
@@ -97,6 +117,10 @@ def _is_coming(threat: Threat, own: Vec3) -> bool:
 
 def _is_inside(threat: Threat, own: Vec3) -> bool:
     return math.dist(threat.position_ned_m, own) < threat.separation_m
+
+
+def _is_above(threat: Threat, own: Vec3) -> bool:
+    return own[2] - threat.position_ned_m[2] > ABOVE_M
 
 
 def _offsets_m(threat: Threat, path: Array | Vec3) -> Array:

@@ -23,8 +23,8 @@ class Smoothed:
 
 
 class ImagePid:
-    def __init__(self, gains: ImageGainSettings, speed_mps: float) -> None:
-        self._gains = gains
+    def __init__(self, gains: ImageGainSettings, speed_mps: float, tilt_rad: float) -> None:
+        self._gains, self._tilt = gains, cmath.rect(1, tilt_rad)
         self._yaw, self._roll = Pid(gains.yaw, 0.8), Pid(gains.roll, speed_mps)
         self._climb, self._pitch = Pid(gains.climb, 0.5), Pid(gains.pitch, speed_mps)
         self._errors: list[Smoothed] = []
@@ -45,7 +45,11 @@ class ImagePid:
             right_mps = self._roll.step(across_rad, across.rate, step_s)
         else:
             yaw_radps = self._yaw.step(across_rad, across.rate, step_s)
-        body = complex(self._pitch.step(far.value, far.rate, step_s), right_mps)
+        # Along the camera's axis and down the picture, which a tilted camera mixes.
+        ahead_and_down = self._tilt * complex(
+            self._pitch.step(far.value, far.rate, step_s),
+            self._climb.step(down_rad, down.rate, step_s),
+        )
+        body = complex(ahead_and_down.real, right_mps)
         velocity = body * cmath.rect(1, to_euler(aircraft.attitude)[2])
-        sink_mps = self._climb.step(down_rad, down.rate, step_s)
-        return Setpoint(ned(velocity, sink_mps), yaw_rate_radps=yaw_radps)
+        return Setpoint(ned(velocity, ahead_and_down.imag), yaw_rate_radps=yaw_radps)

@@ -59,7 +59,8 @@ class Planner:
         )
         causes = (*plan.causes, giving_way.doing) if giving_way.doing else plan.causes
         if not move:
-            return Plan(plan.desired, causes, plan.station_ned_m, plan.anchor_ned_m)
+            desired = giving_way.kept_up(moment.now_s, plan.desired)
+            return Plan(desired, causes, plan.station_ned_m, plan.anchor_ned_m)
         self._holding = None  # it does not go back to where it gave way from
         return Plan(move, causes, plan.station_ned_m)
 

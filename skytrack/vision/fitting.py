@@ -19,6 +19,7 @@ LEAST_CONTRAST = 9.0  # in OpenCV's Lab units
 FAINT = 0.15  # of the subject's contrast: odd patches of ground that touch it have less
 RIVALS = 0.6  # other things with this share of the subject's weight make the box ambiguous
 LEAST_FILL = 0.15
+SPECK = 0.08  # of its size: nobody draws that box round anything smaller
 NOTHING = "nothing stands out in the box"
 
 
@@ -41,7 +42,7 @@ def fitted(image: Image, drawn: Box) -> Box:
     mask = _main_blob((contrast > usual) & inside, weights)
     mask = _main_blob(mask & (contrast > FAINT * np.percentile(contrast[mask], 75)), weights)
     left, top, w, h = cv2.boundingRect(mask.view(np.uint8))
-    if mask.sum() < LEAST_FILL * w * h or max(w, h) < 0.08 * max(size):
+    if mask.sum() < LEAST_FILL * w * h or max(w, h) < SPECK * max(size):
         raise Refused(NOTHING)
     # The blur has widened it by a pixel.
     x_px, y_px = region.x + (left + 0.5) / zoom, region.y + (top + 0.5) / zoom

@@ -25,7 +25,7 @@ from skytrack.vision.crops import frame_box, share_inside, thumbnail
 from skytrack.vision.crowd import Crowd, Track, family
 from skytrack.vision.detections import whole_and_cut
 from skytrack.vision.evidence import Moment
-from skytrack.vision.fitting import fitted
+from skytrack.vision.fitting import SPECK, fitted
 from skytrack.vision.looks import Looks
 from skytrack.vision.motion import CameraMotion
 from skytrack.vision.pickup import FlightCheck
@@ -202,7 +202,8 @@ class Vision:
             for each in self._crowd.tracks
             if each.shown(frame.exposed_at_s)
             and family(each.label) == family(self._label)
-            and share_inside(self._box_now(each, frame), drawn) > ENCLOSED
+            and share_inside(box := self._box_now(each, frame), drawn) > ENCLOSED
+            and max(box.w, box.h) > SPECK * max(drawn.w, drawn.h)
         ]
         if len(enclosed) > 1:
             raise Refused("the box holds several things")

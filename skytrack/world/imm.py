@@ -72,6 +72,10 @@ class Imm:
         """For when the frame has moved under the estimate."""
         self._spreads[:, :3, :3] += sigma_m**2 * np.eye(3)
 
+    def doubt_range(self, ray: Array, sigma_m: float) -> None:
+        """It may be this far out along the ray, and moving at as much a second."""
+        self._spreads[:, :6, :6] += np.kron(np.eye(2), np.outer(ray, ray)) * sigma_m**2
+
     def scale_about(self, origin: Array, factor: float) -> None:
         """Applies a change of the subject's assumed size, which is no motion of the subject."""
         self._states[:, :3] = origin + (self._states[:, :3] - origin) * factor

@@ -31,6 +31,8 @@ SQUAT, TOO_FAR = 0.85, 1.1
 JUMP = 0.2  # a box whose size jumps by more than this share has slipped
 # One that stays so is believed in the end. On the ground, its direction gives a range meanwhile.
 SLIPPED_ALOFT_S, SLIPPED_ON_GROUND_S = 1.0, 3.0
+# A drone whose box puts it this much nearer than expected is caught up with in about this time.
+LOOMING, LOOMING_S = 0.7, 0.5
 STEADY_PX, SMALL_BOX_DOUBT = 15.0, 0.2  # a box of half that size may be a fifth too small
 MEASURED_SHARE = 0.84  # the shortest plausible range of a subject that has been measured
 BREADTH_SIGMA = 0.25  # of a range from the dimension that changes with gait and heading
@@ -109,6 +111,8 @@ class Subject:
         if doubt:
             sight = self._completed(sight, boxed_m / range_m, expected)
         ray = sight.ray_ned
+        if self.kind.aerial and not doubt and range_m < LOOMING * expected_m:
+            self._filter.doubt_range(ray, (expected_m - range_m) * math.sqrt(step_s / LOOMING_S))
         # A frame that is older than we think was taken before the camera's last bit of turning.
         matrix = sight.pose.matrix
         sweep_mps = (matrix - self.sight.pose.matrix) @ (expected @ matrix) / step_s
@@ -169,6 +173,7 @@ class Subject:
             return max(expected_m, boxed_m / MOST_HIDDEN), 1.0
         shared = squat and expected_m / boxed_m > TOO_FAR
         slipped = shared or (self.is_settled and self._has_jumped(sight, misfit))
+        slipped &= not (self.kind.aerial and misfit < 0)  # a drone may be coming that fast
         longest_s = SLIPPED_ALOFT_S if self.kind.aerial else SLIPPED_ON_GROUND_S
         self._slipped_s = clamp(
             self._slipped_s + (step_s if slipped else -step_s / 2), 0, 1.5 * longest_s

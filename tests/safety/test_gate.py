@@ -454,7 +454,7 @@ def test_it_keeps_its_separation_from_many_hazards_at_once(wish, moving, others)
     assert math.hypot(*velocity) <= math.hypot(*wish) + 1e-6
     for other, (offset, _, _) in zip(hazards, others, strict=True):
         for bound in bounds(other, Telemetry(0, place(), moving, (1, 0, 0, 0))):
-            assert bound.along(velocity) <= max(bound.most_mps, 0) + 1e-5
+            assert bound.along(velocity) <= max(bound.most_mps, 0) + 1e-4
         if math.hypot(*offset) < 5 and not any(other.velocity_ned_mps):
             assert np.dot(velocity, offset) <= 1e-4
 

@@ -8,7 +8,8 @@ import pytest
 from skytrack.geometry import Box
 from skytrack.messages.flight import State
 from skytrack.messages.vision import Candidate, Lock
-from skytrack_sim.lockstep import Onboard
+from skytrack_sim.campaign import Plan
+from skytrack_sim.lockstep import Lockstep, Onboard
 from skytrack_sim.render import Body, true_box
 
 LOW = "limits.floor_m=4", "camera.tilt_deg=20"
@@ -164,7 +165,7 @@ def test_engaged_under_the_floor_it_climbs_unless_it_was_stopped(simulate, stop,
 
 
 def test_on_pixels_a_failed_detector_brings_a_hold_and_a_finger_moves_nothing(simulate):
-    changes = [{"at_s": 4.5, "order": "stop"}, {"at_s": 5, "box": (250, 60, 131, 213)}]
+    changes = [{"at_s": 4.5, "order": "stop"}, {"at_s": 5, "box": (200, 60, 171, 213)}]
     faults = [{"at_s": 1.5, "kind": "detector_failure", "for_s": 2}]
     camera = {"width": 640, "height": 360, "rate_hz": 15}
     small = flight_of("drone", start=(6, 0, 10), changes=changes, faults=faults, camera=camera)
@@ -175,3 +176,15 @@ def test_on_pixels_a_failed_detector_brings_a_hold_and_a_finger_moves_nothing(si
     assert any(text.startswith("detector: ") for text in flight.told)
     assert flight.during(5.5)[0].subject.range_m == pytest.approx(6, rel=0.25)
     assert flight.scores.breaches == ()
+
+
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(493, id="its box was too small, and now grows fast"),
+        pytest.param(402, id="it is tiny, and passes underneath as it climbs"),
+    ],
+)
+def test_it_gives_way_to_a_drone_that_turns_in(seed):
+    scores = Lockstep(Plan("random").flight(seed)).run().scores()
+    assert 3 < scores.min_separation_m < 6
