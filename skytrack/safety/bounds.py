@@ -27,10 +27,11 @@ def nearest_allowed(desired: Vec3, bounds: Sequence[Bound]) -> tuple[Vec3, list[
     """Exact, with the bounds that hold it back. Each bound must allow standing still.
 
     The result is then never faster than `desired`. This is Lawson and Hanson's least-distance
-    programme, which they solve as non-negative least squares.
+    programme, which they solve as non-negative least squares. Without the slack, opposite bounds
+    could leave no volume between them, and its weights would grow without limit.
     """
-    excesses = [bound.along(desired) - bound.most_mps for bound in bounds]
-    if max(excesses, default=0.0) <= SLACK_MPS:
+    excesses = [bound.along(desired) - bound.most_mps - SLACK_MPS / 2 for bound in bounds]
+    if max(excesses, default=0.0) <= 0:
         return desired, []
     matrix = np.vstack((-np.array([bound.normal for bound in bounds]).T, excesses))
     weights, _ = nnls(matrix, np.array((0.0, 0.0, 0.0, 1.0)))

@@ -454,7 +454,7 @@ def test_it_keeps_its_separation_from_many_hazards_at_once(wish, moving, others)
     assert math.hypot(*velocity) <= math.hypot(*wish) + 1e-6
     for other, (offset, _, _) in zip(hazards, others, strict=True):
         for bound in bounds(other, Telemetry(0, place(), moving, (1, 0, 0, 0))):
-            assert bound.along(velocity) <= max(bound.most_mps, 0) + 1e-4
+            assert bound.along(velocity) <= max(bound.most_mps, 0) + 1e-5
         if math.hypot(*offset) < 5 and not any(other.velocity_ned_mps):
             assert np.dot(velocity, offset) <= 1e-4
 
@@ -478,3 +478,15 @@ def test_the_solver_finds_the_nearest_velocity_that_a_general_optimiser_does():
 def test_it_leaves_room_for_what_crosses_its_way_to_turn_in():
     crossing = hazard(8.65, velocity=(0, 3, 0))
     assert velocity_and_cuts((3, 0, 0), hazards=[crossing]) == (near(1, 0, 0), ("separation",))
+
+
+def test_the_solver_is_exact_between_bounds_that_are_all_but_opposite():
+    random = np.random.default_rng(0)
+    for _ in range(2000):
+        tilts = random.normal(size=(6, 3)) * 10.0 ** random.integers(-16, 0, (6, 1))
+        normals = np.vstack((np.eye(3), -np.eye(3))) + tilts * (random.random((6, 3)) < 0.3)
+        normals = random.permutation(normals / np.linalg.norm(normals, axis=1, keepdims=True))[:4]
+        desired = random.integers(-3, 4, 3)
+        found, _ = nearest_allowed(tuple(desired), [Bound("x", each, 0.0) for each in normals])
+        assert max(normals @ found) < 1e-5
+        assert math.hypot(*found) < math.hypot(*desired) + 1e-5
