@@ -10,7 +10,6 @@ from skytrack.history import between_points
 from skytrack.messages.flight import Hazard, Telemetry
 from skytrack.settings.vision import SubjectSettings
 from skytrack.subjects import KINDS, Label, separation_m
-from skytrack.world.ground import STEEPEST
 from skytrack.world.imm import Imm
 from skytrack.world.sight import Sight
 from skytrack.world.size import ANGLE_SIGMA_RAD, Footing, Size
@@ -61,7 +60,6 @@ class Subject:
         self._filter: Imm | None = None
         self._started_s = self._pace_mps = 0.0
         self._slimness = self._breadth_m = 0.0
-        self._clearance_m = math.inf  # how far above the ground it is taken to fly
         self._misfit = 0.0  # of recent boxes: the log of their range over the expected one
         self._jumped_s = -math.inf
         self._box_share = 1.0
@@ -219,7 +217,6 @@ class Subject:
             self.size.see_ranged(measured_m / per_size)
         camera, home = sight.pose.position_ned_m, aircraft.home_ned_m
         if self.kind.aerial:
-            self._learn_clearance(home)
             return
         height_m, own_m = home[2] - camera[2], level(camera) - level(home)
         if aircraft.clearance_m is not None:
@@ -227,20 +224,10 @@ class Subject:
         drop, reach = float(ray[2]) * per_size + 0.5, level(vec3(ray)) * per_size
         self.size.see_ground(Footing(height_m, own_m, drop, reach), step_s)
 
-    def _learn_clearance(self, home: Vec3) -> None:
-        """Its least height above home, or more if it has since been surely higher above ground."""
-        if self._filter and self.is_settled:
-            position = vec3(self._filter.state[:3])
-            height_m = home[2] - position[2]
-            sure_m = height_m - STEEPEST * abs(level(position) - level(home))
-            self._clearance_m = max(min(self._clearance_m, height_m), sure_m, 0.0)
-
-    def ground_ned_m(self) -> Vec3:
-        """A point near it that is not under the ground, when it `is_placed`."""
+    def feet_ned_m(self) -> Vec3:
+        """A point near them that is not under the ground, when it `is_placed`."""
         assert self._filter and self.sight
         north, east, down = vec3(self._filter.state[:3])
-        if self.kind.aerial:
-            return north, east, down + self._clearance_m
         # The line of sight to its feet is free as far as the shortest plausible range.
         eye, feet = self.sight.pose.position_ned_m, (north, east, down + self.size.likely_m / 2)
         near = between_points(eye, feet, self.size.least_share)

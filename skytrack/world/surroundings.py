@@ -4,11 +4,12 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from skytrack.geometry import ZERO, Box, Pose, level, to_matrix, vec3
+from skytrack.geometry import ZERO, Box, Pose, Vec3, level, to_matrix, vec3
 from skytrack.messages.flight import FRESH_S, Hazard, Telemetry
 from skytrack.messages.vision import Candidate, Scene
 from skytrack.settings.vision import SubjectSettings
 from skytrack.subjects import KINDS, SELF_PICKED, Label, separation_m
+from skytrack.world.aloft import HeightAloft
 from skytrack.world.bystanders import Bystanders, Glimpse
 from skytrack.world.ground import Ground
 from skytrack.world.sight import Sight
@@ -36,6 +37,7 @@ class World:
         self.misfit: tuple[float, Hazard] | None = None  # the last box that was not believed
         self._settings = settings
         self._places: dict[str, tuple[float, Hazard]] = {}  # each guarded until a time
+        self._aloft: HeightAloft | None = None
         self._resets = self._misfits = 0
 
     def locate(self, aircraft: Telemetry) -> None:
@@ -85,7 +87,7 @@ class World:
         expected = self.motion(scene.exposed_at_s)
         continued = subject.see(scene.exposed_at_s, sight, aircraft, scene.stereo_range_m)
         if continued and subject.is_placed:
-            self.ground.see_under_subject(scene.exposed_at_s, subject.ground_ned_m())
+            self._see_ground_under(subject, aircraft.home_ned_m)
         if not (continued and subject.is_ranged):
             # Either the track or this box is wrong, and we cannot tell which.
             boxed = Motion(self._glimpse(as_bystander, pose).position_ned_m, ZERO, ZERO)
@@ -105,6 +107,16 @@ class World:
         broken = self._misfits > ODD_BOXES if subject.is_settled else not on_course
         if last_place and broken:
             self._places["last place"] = now_s + LAST_PLACE_S, last_place
+
+    def _see_ground_under(self, subject: Subject, home_ned_m: Vec3) -> None:
+        time_s = subject.exposed_at_s
+        if subject.kind.aerial:
+            position = subject.motion_at(time_s).position_ned_m
+            self._aloft = self._aloft or HeightAloft(position, home_ned_m, self.ground)
+            self._aloft.see(position, home_ned_m)
+            self.ground.see_under_subject(time_s, self._aloft.ground_ned_m(position))
+        else:
+            self.ground.see_under_subject(time_s, subject.feet_ned_m())
 
     def _others(self, scene: Scene, pose: Pose) -> Iterator[Glimpse]:
         lock = scene.lock if scene.lock and scene.lock.source != "kalman" else None
@@ -148,7 +160,7 @@ class World:
     def _replace_subject(self, now_s: float, subject: Subject | None) -> None:
         if last_place := self.last_place():
             self._places["former subject"] = now_s + FORMER_SUBJECT_S, last_place
-        self.subject, self.sighted_s = subject, -math.inf
+        self.subject, self.sighted_s, self._aloft = subject, -math.inf, None
 
     def last_place(self) -> Hazard | None:
         """The subject, standing where it was last seen."""

@@ -69,6 +69,18 @@ def test_behind_a_drone_that_climbs_with_the_hill_it_keeps_the_floor(simulate):
     assert flight.scores.breaches == ()
 
 
+@pytest.mark.parametrize("selected_again", [False, True])
+def test_under_a_drone_that_climbs_less_than_the_hill_it_stops_in_time(simulate, selected_again):
+    drone = hillside("drone", (12, 0), 0, 3, 28)
+    drone["subject"] |= {"start_m": (12, 0, 12), "above_ground": True}
+    drone["subject"]["legs"] = [{"for_s": 28, "speed_mps": 3, "climb_mps": -0.15}]
+    if selected_again:
+        drone["changes"] = [{"at_s": 10, "select": True}, {"at_s": 11, "order": "go"}]
+    flight = simulate(drone, "limits.ceiling_m=20", "gimbal.kind=mavlink")
+    assert flight.truth.own_ned_m[-1, 0] > 30
+    assert flight.scores.breaches == ()
+
+
 def test_the_default_floor_keeps_five_metres_from_people_that_nothing_sees(simulate):
     crowd = [{"class": "person", "start_m": (n, 0.5, 0), "size_m": 2.1} for n in (-3, 8, 16, 24)]
     flight = simulate(hillside("person", (11, 2), 0, 1.5, 22, others=crowd), weights=False)
