@@ -5,7 +5,9 @@ from skytrack.world.ground import STEEPEST, Ground
 
 NEAR_HOME_M = 30.0  # where one is first seen this near, the ground is taken as level with home
 LEAST_M = 8.5  # elsewhere it is at least this high, which lets the aircraft fly level with it
-LAG = 1.0  # a pilot climbs later than a hill, so for each metre climbed this much is taken as lost
+# A pilot climbs later than a hill does. So past a first few metres, each metre climbed is taken
+# to lose this much of the clearance.
+BOBBING_M, LOST_PER_M = 3.5, 2.0
 
 
 class HeightAloft:
@@ -28,5 +30,5 @@ class HeightAloft:
 
     def ground_ned_m(self, position_ned_m: Vec3) -> Vec3:
         north, east, down = position_ned_m
-        lost_m = LAG * (self._lowest_down_m - down)
+        lost_m = LOST_PER_M * max(self._lowest_down_m - down - BOBBING_M, 0.0)
         return north, east, down + max(self._clearance_m - lost_m, min(self._clearance_m, LEAST_M))

@@ -41,9 +41,16 @@ class Ground:
     def see_ranged(self, point_ned_m: Vec3) -> None:
         """A rangefinder's word outranks every sample that would have the ground lower."""
         place_m, down_m = level(point_ned_m), point_ned_m[2]
-        lowest_m = down_m + STEEPEST * abs(self._places_m - place_m)
-        np.minimum(self._downs_m, lowest_m, out=self._downs_m)
+        self._raise_to(place_m, down_m)
         self._add("ranged", place_m, down_m)
+
+    def see_under_flying(self, time_s: float, point_ned_m: Vec3) -> None:
+        """This is only assumed. Where it rises, what was assumed before may have been too low."""
+        place_m, home = level(point_ned_m), self._home_ned_m
+        if "ranged" not in self._series:
+            highest_m = home[2] - STEEPEST * abs(place_m - level(home))
+            self._raise_to(place_m, max(point_ned_m[2], highest_m))
+        self.see_under_subject(time_s, point_ned_m)
 
     def see_under_subject(self, time_s: float, point_ned_m: Vec3) -> None:
         """This rests on a box's size. So it never lies below home, nor falls as no ground could."""
@@ -54,6 +61,11 @@ class Ground:
             down_m = min(down_m, was_m + fall_m)
         self._under_subject = time_s, place_m, down_m
         self._add("subject", place_m, down_m)
+
+    def _raise_to(self, place_m: complex, down_m: float) -> None:
+        """Raises each sample by which the ground at a place would be lower than this."""
+        lowest_m = down_m + STEEPEST * abs(self._places_m - place_m)
+        np.minimum(self._downs_m, lowest_m, out=self._downs_m)
 
     def _add(self, source: str, place_m: complex, down_m: float) -> None:
         series = self._series.get(source)

@@ -114,7 +114,7 @@ class World:
             position = subject.motion_at(time_s).position_ned_m
             self._aloft = self._aloft or HeightAloft(position, home_ned_m, self.ground)
             self._aloft.see(position, home_ned_m)
-            self.ground.see_under_subject(time_s, self._aloft.ground_ned_m(position))
+            self.ground.see_under_flying(time_s, self._aloft.ground_ned_m(position))
         else:
             self.ground.see_under_subject(time_s, subject.feet_ned_m())
 
