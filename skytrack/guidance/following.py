@@ -4,10 +4,10 @@ import cmath
 import math
 from dataclasses import replace
 
-from skytrack.geometry import Vec3, clamp, level, ned, to_euler, unit
+from skytrack.geometry import Vec3, along, clamp, level, ned, to_euler, unit
 from skytrack.guidance.image_pid import ImagePid
 from skytrack.guidance.placing import STEEPEST_RAD, Place, Placing, half_view_rad
-from skytrack.guidance.stations import StationKeeper
+from skytrack.guidance.stations import Station, StationKeeper
 from skytrack.guidance.steering import Moment, Steering
 from skytrack.messages.flight import GimbalAim, Setpoint, Telemetry
 from skytrack.settings import Settings
@@ -64,6 +64,8 @@ class Following:
             station = replace(
                 station, place_m=centre_m + unit(station.place_m - centre_m) * radius_m
             )
+        if subject.may_be_farther:
+            station = _without_retreat(station, aircraft, centre_m, place)
         self.station_ned_m = ned(station.place_m, station.down_m)
         self._placing.heading_for_m = station.place_m
         room_rad = self._pitch_room_rad(aircraft, subject, motion)
@@ -96,6 +98,26 @@ class Following:
         )
         half_rad = half_view_rad(subject)
         return centred_rad - half_rad, centred_rad + half_rad
+
+
+def _without_retreat(
+    station: Station, aircraft: Telemetry, subject_m: complex, place: Place
+) -> Station:
+    """An estimate that no box bears out may creep towards us, and up the line of sight."""
+    own_m, own_down_m = level(aircraft.position_ned_m), aircraft.position_ned_m[2]
+    away = unit(own_m - subject_m)
+
+    def ahead(vector: complex) -> complex:
+        return vector - away * max(along(vector, away), 0.0)
+
+    return replace(
+        station,
+        place_m=own_m + ahead(station.place_m - own_m),
+        velocity_mps=ahead(station.velocity_mps),
+        acceleration_mps2=ahead(station.acceleration_mps2),
+        down_m=clamp(max(station.down_m, own_down_m), *place.band_down_m),
+        sink_mps=0.0,
+    )
 
 
 def station_height_m(settings: Settings, follow: FollowSettings) -> float:

@@ -13,7 +13,6 @@ FULL_STICK_MPS = 2.0
 DEFAULTS = {
     "camera": {"hfov_deg": 55, "tilt_deg": 12, "delay_s": 0.25},
     "subject": {"class": "person"},
-    "follow": {"distance_m": 10},
     # Its rangefinder and its optical flow need the ground near.
     "limits": {"speed_mps": FULL_STICK_MPS, "acceleration_mps2": 2, "floor_m": 3, "ceiling_m": 6},
     # It answers the sticks half as fast as PX4.

@@ -30,6 +30,9 @@ SQUAT, TOO_FAR = 0.85, 1.1
 JUMP = 0.2  # a box whose size jumps by more than this share has slipped
 # One that stays so is believed in the end. On the ground, its direction gives a range meanwhile.
 SLIPPED_ALOFT_S, SLIPPED_ON_GROUND_S = 1.0, 3.0
+# A box that swelled and shrinks again within this time, to give about the range that it gave
+# before, is believed at once.
+RECOVERS_S, RECOVERED, CREPT = 3.0, 1.5, 0.88
 # A drone whose box puts it this much nearer than expected is caught up with in about this time.
 LOOMING, LOOMING_S = 0.7, 0.5
 STEADY_PX, SMALL_BOX_DOUBT = 15.0, 0.2  # a box of half that size may be a fifth too small
@@ -57,6 +60,7 @@ class Subject:
         self.sight_range_m = 0.0  # from that box's size alone
         self.range_sigma_m = self.closing_sigma_mps = 0.0
         self.ranged_s = -math.inf  # of the last box that showed all of it, and it alone
+        self.may_be_farther = False  # its box says so, and is not believed
         self._filter: Imm | None = None
         self._started_s = self._pace_mps = 0.0
         self._slimness = self._breadth_m = 0.0
@@ -64,6 +68,7 @@ class Subject:
         self._jumped_s = -math.inf
         self._box_share = 1.0
         self._slipped_s = 0.0  # rises while its boxes have slipped, and falls while they have not
+        self._swollen_s, self._unswollen_m = -math.inf, 0.0  # when it last was; the range before
         self._course = 0j  # which way it faces, once it has moved
 
     @property
@@ -104,7 +109,16 @@ class Subject:
             return False
         expected = self._filter.position_at(time_s) - camera
         expected_m, boxed_m = norm(expected), per_size * self.size.likely_m
-        range_m, doubt = self._range_m(step_s, sight, boxed_m, expected_m)
+        if self._has_recovered(time_s, sight, boxed_m, expected_m):
+            self._filter.doubt_position(boxed_m - expected_m)
+            range_m, doubt, self._slimness = boxed_m, 0.0, _slimness(sight)
+        else:
+            range_m, doubt = self._range_m(step_s, sight, boxed_m, expected_m)
+        self.may_be_farther = doubt > BREADTH_SIGMA and boxed_m > range_m and not any(sight.cut)
+        if doubt and boxed_m < range_m:
+            if time_s - self._swollen_s > RECOVERS_S:
+                self._unswollen_m = expected_m
+            self._swollen_s = time_s
         self._doubt_small_box(sight, boxed_m / expected_m, step_s)
         if doubt:
             sight = self._completed(sight, boxed_m / range_m, expected)
@@ -177,6 +191,14 @@ class Subject:
             self._slipped_s + (step_s if slipped else -step_s / 2), 0, 1.5 * longest_s
         )
         return (expected_m, 1.0) if slipped and self._slipped_s < longest_s else (boxed_m, 0.0)
+
+    def _has_recovered(
+        self, time_s: float, sight: Sight, boxed_m: float, expected_m: float
+    ) -> bool:
+        """While its boxes were too large, the estimate may have crept towards them."""
+        lately = time_s - self._swollen_s < RECOVERS_S and sight.is_whole(self.kind)
+        crept = lately and expected_m < CREPT * self._unswollen_m
+        return crept and math.exp(JUMP) * expected_m < boxed_m < RECOVERED * self._unswollen_m
 
     def _has_jumped(self, sight: Sight, misfit: float) -> bool:
         """The filter's own lag grows gradually, so it is no jump."""

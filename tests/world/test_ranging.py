@@ -153,6 +153,15 @@ def test_a_box_that_takes_in_a_neighbour_is_not_taken_for_a_shorter_range():
     assert range_m == pytest.approx(RANGE_M, rel=0.1)
 
 
+def test_a_box_that_swelled_for_long_is_believed_as_soon_as_it_is_whole_again():
+    whole = true_box(camera(), PERSON)
+    swollen = Box.around(*whole.centre, 1.4 * whole.w, 1.4 * whole.h)
+    views = [(camera(), box) for box in [whole] * 60 + [swollen] * 140 + [whole] * 6]
+    world, now_s = watch(views, {"class": "person", "size_m": 1.7})
+    assert world.subject.sight_range_m == pytest.approx(RANGE_M, rel=0.1)
+    assert world.subject.is_ranged
+
+
 def test_the_ground_overrules_an_adults_size_that_was_stated_for_a_child():
     child = Body("person", (7, 0, -0.55), (1, 0, 0, 0), 1.1)
     stated = {"class": "person", "size_m": 1.75, "size_tolerance": 0.1}

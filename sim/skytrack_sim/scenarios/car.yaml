@@ -1,8 +1,9 @@
-description: A car that reaches 15 m/s, takes two bends and stops, followed at 25 m.
+description: A car that reaches 15 m/s, takes two bends and stops, followed at 25 m with a gimbal.
 settings:
   subject: {class: car}
   follow: {distance_m: 25, height_m: 10}
-  camera: {tilt_deg: 15}
+  # At this speed it flies high for the ground ahead, and leans too far for a fixed camera.
+  gimbal: {kind: mavlink}
   limits: {speed_mps: 20, fence_m: 1000}
 subject:
   start_m: [23, 0, 0]

@@ -3,7 +3,7 @@ description: A DJI Tello follows a stroller who turns, stops and comes back towa
 settings:
   link: {url: "tello://127.0.0.1"}
 subject:
-  start_m: [10, 0, 0]
+  start_m: [11.5, 0, 0]
   legs:
     - {for_s: 3}
     - {for_s: 15, speed_mps: 1.0}
