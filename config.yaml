@@ -26,7 +26,7 @@ limits:
 detector:
   runtime: cpu                  # see docs/boards.md
 web:
-  host: 127.0.0.1               # 0.0.0.0 lets a phone reach the station
+  host: 127.0.0.1               # 0.0.0.0 lets a phone reach the console
   port: 8080
 recorder:
   folder: ~/.local/share/skytrack/flights

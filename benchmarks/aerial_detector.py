@@ -16,8 +16,8 @@ import cv2
 import numpy as np
 
 from skytrack.geometry import Box, Image, Lens, Pose, from_euler, vec3
+from skytrack.inference.detector import AERIAL_INT8, only
 from skytrack.messages.vision import Detection, Detector, DetectRequest, Frame, Window
-from skytrack.runtimes.detector import AERIAL_INT8, only
 from skytrack.settings.detector import DetectorSettings
 from skytrack.vision.crops import frame_box
 from skytrack_sim.render import Body, Renderer, true_box

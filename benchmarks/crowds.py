@@ -17,17 +17,18 @@ import supervision
 import trackers
 from trackeval.metrics import HOTA
 
+from skytrack.app.mot_playback import MotPlayback
 from skytrack.evaluation.metrics import overlaps
+from skytrack.io.motchallenge import pictures_of, read_detections
 from skytrack.io.tables import read_numbers
 from skytrack.io.video import read_video
-from skytrack.runtimes.everyone import Everyone, pictures_of, read_detections
 from skytrack.settings import load_settings
 
 PEERS = ("SORT", "ByteTrack", "OCSORT", "BoTSORT", "CBIoU", "McByte")
 
 
 def skytrack(frames, path):
-    runner = Everyone(
+    runner = MotPlayback(
         load_settings(None, ["subject.class=person"]), read_detections(path, "person")
     )
     return [

@@ -14,11 +14,16 @@ import cv2
 import numpy as np
 
 from skytrack.geometry import Box
+from skytrack.inference.engines import TensorSpec
+from skytrack.inference.model_file import Note
+from skytrack.inference.network import DetectorNetwork
 from skytrack.messages.vision import Window
-from skytrack.runtimes.engines import Port
-from skytrack.runtimes.model_file import Note
-from skytrack.runtimes.network import Network
-from skytrack.vision.decoding.boxes import SAME_OBJECT_IOU, SCORE_FLOOR, Output, without_doubles
+from skytrack.vision.detection.decoding.boxes import (
+    SAME_OBJECT_IOU,
+    SCORE_FLOOR,
+    OutputTensor,
+    without_doubles,
+)
 
 WIDTH, HEIGHT = 640, 480
 INPUT_STEP, OUTPUT_STEP = 2**-6, 2**-3
@@ -38,11 +43,11 @@ def heads(classes: int) -> list[np.ndarray]:
 
 
 class IdleDpu:
-    port = Port([1, HEIGHT, WIDTH, 3], "int8", INPUT_STEP, [], [OUTPUT_STEP] * 2)
+    port = TensorSpec([1, HEIGHT, WIDTH, 3], "int8", INPUT_STEP, [], [OUTPUT_STEP] * 2)
 
     def __init__(self, outputs: list[np.ndarray]) -> None:
         self.input = np.empty(self.port.shape, np.int8)
-        self.outputs = [Output(np.moveaxis(one, -1, 1), OUTPUT_STEP) for one in outputs]
+        self.outputs = [OutputTensor(np.moveaxis(one, -1, 1), OUTPUT_STEP) for one in outputs]
 
     def buffer(self, _size: tuple[int, int]) -> np.ndarray:
         return self.input
@@ -50,7 +55,7 @@ class IdleDpu:
     def start(self) -> None:
         pass
 
-    def finish(self) -> list[Output]:
+    def finish(self) -> list[OutputTensor]:
         return self.outputs
 
 
@@ -84,7 +89,7 @@ def compare(classes: int) -> None:
     outputs, window = heads(classes), Window(Box(0, 0, WIDTH, HEIGHT), 1, True)
     note = Note(names=("drone",) * classes, heads=[{"anchors": one} for one in ANCHORS])
     dpu, buffer = IdleDpu(outputs), np.empty((1, HEIGHT, WIDTH, 3), np.int8)
-    network = Network(Path("tiny.xmodel"), dpu, note)
+    network = DetectorNetwork(Path("tiny.xmodel"), dpu, note)
     steps = (
         lambda: [one.box for one in without_doubles(network.find(frame, [window]))],
         lambda: in_floats(frame, buffer, outputs),

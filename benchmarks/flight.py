@@ -21,19 +21,19 @@ from skytrack.io.recorder import FlightLog
 SLOW_DETECTOR = """
 import os, time
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
-from skytrack.app.eyes import Eyes
-build = Eyes.__init__
-def slowed(eyes, settings):
-    build(eyes, settings)
-    detect = eyes.runner.detector.detect
+from skytrack.app.vision_threads import VisionThreads
+build = VisionThreads.__init__
+def slowed(vision, settings):
+    build(vision, settings)
+    detect = vision.runner.detector.detect
     def slowly(request):
         until_s = time.monotonic() + 0.148
         answer = detect(request)
         while time.monotonic() < until_s:
             detect(request)
         return answer
-    eyes.runner.detector.detect = slowly
-Eyes.__init__ = slowed
+    vision.runner.detector.detect = slowly
+VisionThreads.__init__ = slowed
 """
 HEADER = (
     "| Case | Frame to setpoint, median / 99th | Setpoint gap, 99th / longest "

@@ -15,14 +15,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from skytrack.app.vision_parts import load_outliner
 from skytrack.evaluation.datasets import find_clips
 from skytrack.evaluation.passes import bootstrap
 from skytrack.geometry import Box
-from skytrack.runtimes.methods import load_outliner
 from skytrack.settings import load_settings
 from skytrack.subjects import KINDS
 from skytrack.vision.crops import crop, scaled
-from skytrack.vision.mask import CONTEXT, MASK_PX, outline_of
+from skytrack.vision.published.mask import CONTEXT, MASK_PX, outline_of
 
 EVERY = 20
 TILE_PX = 112

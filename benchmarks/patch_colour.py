@@ -20,8 +20,8 @@ from skytrack.evaluation.datasets import find_clips
 from skytrack.evaluation.metrics import one_pass
 from skytrack.geometry import Box
 from skytrack.subjects import KINDS
+from skytrack.vision.published.patch_colour import PatchColour
 from skytrack.vision.trackers.dsst import Dsst
-from skytrack.vision.trackers.patch_colour import PatchColour
 
 
 def alone(tracker, frames, first):

@@ -11,21 +11,21 @@ from pathlib import Path
 
 import numpy as np
 
+from skytrack.app.vision_parts import load_lstm
 from skytrack.evaluation.datasets import find_clips
 from skytrack.evaluation.metrics import NEAR_PX, distances_px
 from skytrack.evaluation.parts import ClipDetector
 from skytrack.evaluation.passes import bootstrap, run
 from skytrack.geometry import Box
+from skytrack.inference.detector import load_detector
 from skytrack.kalman import BoxFilter
 from skytrack.messages.vision import DetectRequest
-from skytrack.runtimes.detector import load_detector
-from skytrack.runtimes.methods import load_lstm
 from skytrack.settings import load_settings
 from skytrack.subjects import KINDS
-from skytrack.vision.attention import survey
-from skytrack.vision.course import AGILITY, NOISE, STILL
 from skytrack.vision.crops import frame_box
-from skytrack.vision.crowd import SURE_SCORE
+from skytrack.vision.detection.scheduler import survey
+from skytrack.vision.lock.image_motion import NOISE, STILL, agility
+from skytrack.vision.mot.tracker import SURE_SCORE
 
 GAPS = 5, 10, 36
 LEAD_FRAMES = 15
@@ -67,7 +67,7 @@ def gaps(clips):
             first, second = islice(clip.frames(), 2)
             dt_s = second.exposed_at_s - first.exposed_at_s
             errors = [
-                gap_errors_px(clip.truth, dt_s, predictor, AGILITY[aerial], max(GAPS))
+                gap_errors_px(clip.truth, dt_s, predictor, agility(aerial), max(GAPS))
                 for predictor in (BoxFilter.at, load_lstm().start)
             ]
             rows.append([[each[:, :gap].mean() for each in errors] for gap in GAPS])

@@ -25,7 +25,7 @@ from pathlib import Path
 import av
 from playwright.sync_api import sync_playwright
 
-from skytrack.app.enquiries import Question, ask
+from skytrack.app.enquiries import Enquiry, ask
 from skytrack.geometry import Lens, Pose, from_euler
 from skytrack.io.live_video import Encoder
 from skytrack.io.mavlink.wire import Wire
@@ -122,7 +122,7 @@ class Rig(ExitStack):
 
     def ask(self, **question):
         with ThreadPoolExecutor() as thread:  # Playwright has this thread's event loop
-            return thread.submit(asyncio.run, ask(self._settings, Question(**question))).result()
+            return thread.submit(asyncio.run, ask(self._settings, Enquiry(**question))).result()
 
     def select(self):
         self.ask(command=Selection(box=self._box))
@@ -131,7 +131,7 @@ class Rig(ExitStack):
         """Selects the drone, and waits for the pilot's switch."""
         self._until(lambda: self.judge.heard_ready)
         self.select()
-        self._link = self.ask(about="station").links[0]
+        self._link = self.ask(about="console").links[0]
         self._until(lambda: self.judge.state == "following")
 
     def _until(self, condition):

@@ -19,12 +19,12 @@ import cv2
 import numpy as np
 import onnxruntime
 
+from skytrack.app.mot_playback import MotPlayback
+from skytrack.app.playback import Choice, Playback
+from skytrack.app.vision_parts import load_tracker
 from skytrack.evaluation.datasets import find_clips
 from skytrack.geometry import Box
 from skytrack.messages.vision import Detection, Frame
-from skytrack.runtimes.everyone import Everyone
-from skytrack.runtimes.playback import Choice, Playback
-from skytrack.runtimes.tracker import load_tracker
 from skytrack.settings import load_settings
 
 FRAMES = 100
@@ -101,7 +101,7 @@ def main(folder, models):
 
     still = [cv2.resize(images[0], (1280, 720))] * FRAMES
     for count in 1, 20, 200:
-        print(f"{count} objects: {played(Everyone(settings, crowd(count)), still, 30):.1f} ms")
+        print(f"{count} objects: {played(MotPlayback(settings, crowd(count)), still, 30):.1f} ms")
 
 
 if __name__ == "__main__":

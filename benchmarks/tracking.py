@@ -18,11 +18,11 @@ import cv2
 import numpy as np
 from tracking_peers import PEERS
 
+from skytrack.app.vision_runner import VisionRunner
 from skytrack.evaluation.datasets import find_clips
 from skytrack.evaluation.metrics import one_pass
 from skytrack.geometry import Box
 from skytrack.messages.vision import Selection
-from skytrack.runtimes.pipeline import VisionRunner
 from skytrack.settings import load_settings
 from skytrack.subjects import KINDS
 

@@ -11,8 +11,8 @@ import supervision
 import trackers
 
 from skytrack.geometry import Box
+from skytrack.inference.detector import load_detector
 from skytrack.messages.vision import DetectRequest, Frame, Window
-from skytrack.runtimes.detector import load_detector
 from skytrack.settings import load_settings
 
 

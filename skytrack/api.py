@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 
+from skytrack.app.playback import Choice, Playback
+from skytrack.app.plugins import PLUGINS
 from skytrack.cli.main import main
 from skytrack.errors import UserError
 from skytrack.geometry import Box
 from skytrack.guidance.laws import LAWS, Approach, Law
 from skytrack.io.video import read_video
 from skytrack.messages.vision import Detection, Detections, Detector, DetectRequest, Frame, Scene
-from skytrack.runtimes.own import OWN
-from skytrack.runtimes.playback import Choice, Playback
 from skytrack.settings import load_settings
 from skytrack.subjects import Label
 from skytrack.vision.trackers import Match, Tracker
@@ -55,12 +55,12 @@ def track(
 
 def add_tracker(make: Callable[[], Tracker]) -> None:
     """From now on, `tracker.kind=own` means this."""
-    OWN.tracker = make
+    PLUGINS.tracker = make
 
 
 def add_detector(make: Callable[[], Detector]) -> None:
     """From now on, this finds objects in place of the detectors that the settings name."""
-    OWN.detector = make
+    PLUGINS.detector = make
 
 
 def add_law(law: Law) -> None:

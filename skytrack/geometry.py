@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
+Floats = NDArray[np.float32]
 Image = NDArray[np.uint8]
 Vec3 = tuple[float, float, float]
 Quaternion = tuple[float, float, float, float]  # w, x, y, z, as in MAVLink
@@ -38,7 +39,7 @@ def capped(vector: complex, length: float) -> complex:
     return vector * (length / size) if size > length else vector
 
 
-def level(vector: Vec3) -> complex:
+def horizontal(vector: Vec3) -> complex:
     """The horizontal part, as north + east·j. Its phase is the compass bearing."""
     return complex(vector[0], vector[1])
 

@@ -6,16 +6,16 @@ import cv2
 import numpy as np
 
 from skytrack.geometry import Box, Image
-from skytrack.messages.vision import Scene, Source
+from skytrack.messages.vision import LockSource, Scene
 
-Colour = tuple[int, int, int]
+Bgr = tuple[int, int, int]
 
-SOURCE_COLOURS: dict[Source, Colour] = {
+SOURCE_COLOURS: dict[LockSource, Bgr] = {
     "detector": (80, 230, 80),
     "tracker": (255, 200, 60),
     "kalman": (40, 170, 255),
 }
-WHITE: Colour = (255, 255, 255)
+WHITE: Bgr = (255, 255, 255)
 FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -39,7 +39,7 @@ def draw_scene(image: Image, scene: Scene, lines: Sequence[str] = ()) -> Image:
 
 
 def _mark(
-    canvas: Image, box: Box, zoom: float, unit: float, caption: str, colour: Colour, weight: int
+    canvas: Image, box: Box, zoom: float, unit: float, caption: str, colour: Bgr, weight: int
 ) -> None:
     # The frame stands clear of the box, or it would hide a subject that is a few pixels wide.
     gap = 2 * unit
@@ -50,7 +50,7 @@ def _mark(
     _text(canvas, caption, corner, 0.45 * unit, colour)
 
 
-def _text(canvas: Image, text: str, corner: tuple[int, int], scale: float, colour: Colour) -> None:
+def _text(canvas: Image, text: str, corner: tuple[int, int], scale: float, colour: Bgr) -> None:
     weight = max(round(1.5 * scale), 1)
     (width, height), below = cv2.getTextSize(text, FONT, scale, weight)
     x, y = corner

@@ -6,8 +6,6 @@ from typing import Literal
 Label = Literal["drone", "airplane", "helicopter", "bird", "person", "bike", "car", "truck", "boat"]
 
 SELF_PICKED = ("drone",)  # any other subject needs the operator
-SEPARATION_M = 5.0
-DRONE_SEPARATION_M = 3.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,8 +38,3 @@ KINDS: dict[Label, Kind] = {
     "truck": Kind(False, 3.0, 1.8, 4.2, 2.4, 1.3, 0.15, 0.3),
     "boat": Kind(False, 2.0, 0.8, 6.0, 2.5, 1.2, 0.2, 0.15),
 }
-
-
-def separation_m(detected_as: Label | None) -> float:
-    """The least distance from something, by the class that the detector has confirmed."""
-    return DRONE_SEPARATION_M if detected_as == "drone" else SEPARATION_M

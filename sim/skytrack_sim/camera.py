@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from skytrack.geometry import Image, Pose, capped, level, ned, vec3
+from skytrack.geometry import Image, Pose, capped, horizontal, ned, vec3
 from skytrack_sim.render import Plane, Renderer
 from skytrack_sim.world import World
 
@@ -40,8 +40,8 @@ class RenderedCamera:
         movers += [] if world.has_fault("hidden", exposed_s) else [world.subject]
         bodies = [*world.scenery, *(world.body(mover, exposed_s) for mover in movers)]
         # The ground is drawn as the plane that touches it under the subject, or else under us.
-        place = level(pose.position_ned_m)
-        subject = level(world.position_ned_m(world.subject, exposed_s))
+        place = horizontal(pose.position_ned_m)
+        subject = horizontal(world.position_ned_m(world.subject, exposed_s))
         place += capped(subject - place, NEAR_GROUND_M)
         ground = Plane(ned(place, world.ground_down_m(place)), world.terrain.rise(place))
         left = self._renderer.render(pose, bodies, earlier, ground)

@@ -7,7 +7,7 @@ from typing import Any
 
 import av
 
-from skytrack.app.eyes import Worker
+from skytrack.app.vision_threads import Worker
 from skytrack.geometry import Pose
 from skytrack_sim.camera import SHUTTER_S, RenderedCamera, Shutter
 from skytrack_sim.world import World

@@ -34,8 +34,8 @@ def recording(world: World, folder: Path) -> Iterator[Callable[[Tick], None]]:
                 lines.append(
                     f"range {decision.subject.range_m:.1f} m, set {decision.distance_m:g} m"
                 )
-            if decision.cuts:
-                lines.append(f"limited by {', '.join(decision.cuts)}")
+            if decision.active_limits:
+                lines.append(f"limited by {', '.join(decision.active_limits)}")
             video.write(draw_scene(tick.frame.image, inputs.scene, lines))
 
         yield record

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from skytrack.geometry import Quaternion, Vec3
-from skytrack.io.mavlink.link import PREFIX
 from skytrack.io.mavlink.wire import Message, mav
+from skytrack.io.vehicles.mavlink.link import PREFIX
 from skytrack.messages.flight import State
 from skytrack.safety.rules import RULES
 from skytrack.subjects import SELF_PICKED

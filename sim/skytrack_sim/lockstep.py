@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
-from skytrack.app.companion import Companion, Output, TelloCompanion, companion_for
+from skytrack.app.companion import Companion, CompanionOutput
 from skytrack.errors import UserError
 from skytrack.geometry import Pose
 from skytrack.messages.vision import Detections, Detector, DetectRequest, Frame, Scene
 from skytrack.safety.preflight import people_finding
-from skytrack.vision.stereo import seen_in_stereo
+from skytrack.vision.depth.stereo import seen_in_stereo
 from skytrack_sim.aircraft import SimulatedAircraft
 from skytrack_sim.camera import SHUTTER_S, RenderedCamera, Shutter
 from skytrack_sim.judge import Judge
@@ -27,7 +27,7 @@ class Tick:
     """One step of skytrack, for whoever records or shows the flight."""
 
     now_s: float
-    output: Output
+    output: CompanionOutput
     frame: Frame | None
     aircraft: SimulatedAircraft | SimulatedTello
 
@@ -52,14 +52,14 @@ class Onboard:
         self._modelled = ModelledVision(world)
         finds_people = world.has_weights
         if world.scenario.sightings == "pixels":
-            from skytrack.runtimes.pipeline import VisionRunner
+            from skytrack.app.vision_runner import VisionRunner
 
             self._camera = RenderedCamera(world)
             self._vision = VisionRunner(world.settings, on_aircraft=True)
             self._vision.detector = self._detector = Unreliable(self._vision.detector)
             finds_people = "person" in self._detector.labels
         findings = (people_finding(world.settings.limits, finds_people),)
-        self.companion = companion_for(world.settings, lambda: findings)
+        self.companion = Companion(world.settings, lambda: findings)
 
     def see(
         self, index: int, exposed_s: float, true: Pose, operator: Operator
@@ -110,11 +110,11 @@ class Lockstep:
             return None
         onboard = self._onboard = self._onboard or Onboard(world)
         companion = onboard.companion
-        companion.receive(now_s, self._buffered)
+        companion.vehicle.receive(now_s, self._buffered)
         self._buffered = b""
-        if isinstance(companion, TelloCompanion) and isinstance(aircraft, SimulatedTello):
-            for command in aircraft.station(now_s):
-                companion.link.cockpit.submit(command)
+        if companion.vehicle.pilot and isinstance(aircraft, SimulatedTello):
+            for command in aircraft.console(now_s):
+                companion.vehicle.pilot(command)
 
         frame = scene = None
         exposed_s = self._shutter.due(now_s) if now_s > aircraft.pilot.hovering_since_s else None
@@ -127,6 +127,6 @@ class Lockstep:
         aircraft.receive(output.to_autopilot)
         self.judge.state = output.decision.state
         gimbal = None if world.has_fault("gimbal_silent", now_s) else aircraft.gimbal
-        if gimbal and isinstance(companion, Companion):
-            companion.mount.receive(now_s, gimbal.exchange(output.to_gimbal))
+        if gimbal:
+            companion.vehicle.receive_from_gimbal(now_s, gimbal.exchange(output.to_gimbal))
         return Tick(now_s, output, frame, aircraft)

@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack, closing
 from pathlib import Path
 from typing import Protocol
 
-from skytrack.app.enquiries import Question, ask
+from skytrack.app.enquiries import Enquiry, ask
 from skytrack.errors import UserError
 from skytrack.io.transport import Port
 from skytrack.messages.flight import Adjust, Order
@@ -101,7 +101,7 @@ class Realtime:
                 if exposure and (judge.heard_ready or elapsed_s > 0):
                     commands += filter(None, [operator.selection(*exposure)])
                 for command in commands:
-                    await ask(self.process.settings, Question(command=command))
+                    await ask(self.process.settings, Enquiry(command=command))
             on_tick(elapsed_s)
             await asyncio.sleep(TICK_S - self.now_s() % TICK_S)
 

@@ -11,8 +11,8 @@ from scipy.spatial.transform import Rotation
 
 from skytrack.geometry import Array
 from skytrack.io.files import replacing
+from skytrack.safety.clearances import SEPARATION_M, separation_m
 from skytrack.safety.separation import RUN_ON_CLEARANCE_M
-from skytrack.subjects import SEPARATION_M, separation_m
 from skytrack_sim.judge import Judge
 from skytrack_sim.solids import AIRCRAFT_RADIUS_M
 from skytrack_sim.world import World

@@ -3,8 +3,8 @@
 import math
 from dataclasses import replace
 
-from skytrack.geometry import Box, Pose, level, ned
-from skytrack.messages.vision import REFUSED, Candidate, Lock, Scene, Selection, Source
+from skytrack.geometry import Box, Pose, horizontal, ned
+from skytrack.messages.vision import REFUSED, Candidate, Lock, LockSource, Scene, Selection
 from skytrack.subjects import KINDS, SELF_PICKED, Label
 from skytrack.vision.crops import share_inside
 from skytrack_sim import vision_errors as errors
@@ -109,7 +109,7 @@ class ModelledVision:
         if world.has_fault("crouch", exposed_s):
             box = Box(box.x, box.y + 0.4 * box.h, box.w, 0.6 * box.h)
         detected = world.has_weights or KINDS[label].aerial
-        source: Source = "detector" if detected and not shrinking else "tracker"
+        source: LockSource = "detector" if detected and not shrinking else "tracker"
         return Lock(self._noisy(box, view.camera), source, 0.9, label if detected else None)
 
     def _merged(self, box: Box, neighbour: Box | None) -> Box:
@@ -121,8 +121,8 @@ class ModelledVision:
 
     def _beyond(self, camera: Pose, subject: Body) -> Body:
         """Something behind the subject and to one side, which stands still."""
-        world, place = self._world, level(subject.position_ned_m)
-        offset = place - level(camera.position_ned_m)
+        world, place = self._world, horizontal(subject.position_ned_m)
+        offset = place - horizontal(camera.position_ned_m)
         there = place + offset * complex(
             self._random.uniform(0.1, 1.5), self._random.uniform(-0.5, 0.5)
         )

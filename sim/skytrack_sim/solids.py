@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from skytrack.geometry import Vec3, level, to_euler
+from skytrack.geometry import Vec3, horizontal, to_euler
 from skytrack_sim.render import Body
 
 AIRCRAFT_RADIUS_M = 0.35
@@ -18,19 +18,19 @@ WALL_HALF_LENGTH = 1.5
 class Solids:
     def __init__(self, scenery: Iterable[Body]) -> None:
         self._bodies = list(scenery)
-        self._places_m = np.array([level(body.position_ned_m) for body in self._bodies])
+        self._places_m = np.array([horizontal(body.position_ned_m) for body in self._bodies])
         self._reaches_m = np.array([2 * body.size_m + AIRCRAFT_RADIUS_M for body in self._bodies])
 
     def touch(self, aircraft_ned_m: Vec3) -> bool:
         if not self._bodies:
             return False
-        near = np.flatnonzero(abs(self._places_m - level(aircraft_ned_m)) < self._reaches_m)
+        near = np.flatnonzero(abs(self._places_m - horizontal(aircraft_ned_m)) < self._reaches_m)
         return any(_touches(self._bodies[index], aircraft_ned_m) for index in near)
 
 
 def _touches(body: Body, aircraft_ned_m: Vec3) -> bool:
     """All lengths are in the body's heights."""
-    offset = (level(aircraft_ned_m) - level(body.position_ned_m)) / body.size_m
+    offset = (horizontal(aircraft_ned_m) - horizontal(body.position_ned_m)) / body.size_m
     up = 0.5 + (body.position_ned_m[2] - aircraft_ned_m[2]) / body.size_m
     radius = AIRCRAFT_RADIUS_M / body.size_m
     if body.label == "wall":

@@ -14,7 +14,7 @@ from skytrack.geometry import (
     capped,
     clamp,
     from_euler,
-    level,
+    horizontal,
     ned,
     wrap_rad,
 )
@@ -66,9 +66,9 @@ class Multicopter:
             self.velocity_mps = 0j
 
     def _step_level(self, setpoint: Setpoint, wind_mps: complex) -> None:
-        wanted = capped(level(setpoint.velocity_ned_mps), self.top_speed_mps)
+        wanted = capped(horizontal(setpoint.velocity_ned_mps), self.top_speed_mps)
         error = wanted - self.velocity_mps
-        push = level(setpoint.acceleration_ned_mps2) + LEVEL_P * error
+        push = horizontal(setpoint.acceleration_ned_mps2) + LEVEL_P * error
         push += self._trim - LEVEL_D * self._acceleration
         self._trim += LEVEL_I * error * STEP_S
         spring = TILT_RADPS**2 * (capped(push, MAX_PUSH_MPS2) - self._push_mps2)

@@ -10,7 +10,7 @@ import numpy as np
 from skytrack.geometry import Box
 from skytrack.messages.vision import Candidate
 from skytrack.subjects import Label
-from skytrack.vision.attention import PEOPLE_EVERY_S
+from skytrack.vision.detection.scheduler import PEOPLE_EVERY_S
 from skytrack_sim.world import Drift
 
 PROOF_S = 1.0  # for a drone to be shown to fly, once skytrack has control

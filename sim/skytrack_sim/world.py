@@ -16,15 +16,15 @@ from skytrack.geometry import (
     between,
     compose,
     from_euler,
-    level,
+    horizontal,
     ned,
     norm,
     vec3,
 )
-from skytrack.guidance.following import station_height_m
+from skytrack.guidance.placing import station_height_m
 from skytrack.history import History, between_points
+from skytrack.inference.store import YOLOX
 from skytrack.io.camera import lens_for
-from skytrack.runtimes.store import YOLOX
 from skytrack.settings import Settings
 from skytrack.subjects import KINDS
 from skytrack_sim.render import Body
@@ -143,7 +143,7 @@ class World:
         return -self.terrain.up_m(place_m)
 
     def above_ground_m(self, position_ned_m: Vec3) -> float:
-        return self.ground_down_m(level(position_ned_m)) - position_ned_m[2]
+        return self.ground_down_m(horizontal(position_ned_m)) - position_ned_m[2]
 
     def wind_mps(self, step_s: float) -> complex:
         return self._wind_mps + complex(self._gusts[0].step(step_s), self._gusts[1].step(step_s))
@@ -152,7 +152,7 @@ class World:
         return self._placed(mover, mover.route.at(now_s - self.start_s))
 
     def _placed(self, mover: Mover, point: Waypoint) -> Vec3:
-        place, up_m = level(point.position_m), point.position_m[2]
+        place, up_m = horizontal(point.position_m), point.position_m[2]
         ground_m = self.terrain.up_m(place)
         resting_m = ground_m + mover.size_m / 2
         aloft_m = up_m + ground_m * mover.above_ground
@@ -174,7 +174,9 @@ class World:
 
     def ground_range_m(self, origin: Vec3, direction: Array) -> float:
         """To the plane that touches the ground under `origin`."""
-        drop = direction[2] + along(level(vec3(direction)), self.terrain.rise(level(origin)))
+        drop = direction[2] + along(
+            horizontal(vec3(direction)), self.terrain.rise(horizontal(origin))
+        )
         return self.above_ground_m(origin) / float(drop) if drop > 0 else math.inf
 
     def record_camera(self, now_s: float, position_ned_m: Vec3, rotation: Quaternion) -> None:
@@ -198,4 +200,4 @@ class World:
     def hover(self) -> tuple[float, float]:
         """The height and heading at which the pilot waits over home."""
         subject = self.body(self.subject, 0.0).position_ned_m
-        return self.station_up_m(subject), cmath.phase(level(subject))
+        return self.station_up_m(subject), cmath.phase(horizontal(subject))

@@ -28,16 +28,16 @@ if TYPE_CHECKING:
 TIMEOUT_S = 8.0
 
 
-class Question(BaseModel):
-    about: Literal["findings", "station"] = "findings"
+class Enquiry(BaseModel):
+    about: Literal["findings", "console"] = "findings"
     fix: bool = False
     command: Order | Adjust | Selection | None = None
 
 
-class Answer(BaseModel):
+class Reply(BaseModel):
     findings: tuple[Finding, ...] = ()
     written: dict[str, float] = {}
-    links: tuple[str, ...] = ()  # to the station, with its token
+    links: tuple[str, ...] = ()  # to the console, with its token
     state: State = State.STANDBY
     error: str = ""
 
@@ -46,34 +46,34 @@ def _address(settings: Settings) -> str:
     return "\0skytrack-" + hashlib.sha256(settings.link.url.encode()).hexdigest()[:32]
 
 
-async def answer(service: "Service", question: Question) -> Answer:
-    if question.command:
-        service.submit(question.command)
-        return Answer()
-    if question.about == "station":
-        return Answer(links=service.links(), state=service.state)
+async def answer(service: "Service", enquiry: Enquiry) -> Reply:
+    if enquiry.command:
+        service.submit(enquiry.command)
+        return Reply()
+    if enquiry.about == "console":
+        return Reply(links=service.links(), state=service.state)
     await service.settled()
     try:
-        written = service.companion.fix(time.monotonic()) if question.fix else {}
+        written = service.companion.vehicle.fix(time.monotonic()) if enquiry.fix else {}
     except UserError as error:
-        return Answer(error=str(error))
+        return Reply(error=str(error))
     if written:
         await asyncio.sleep(1.5)  # for the autopilot's answers, and the next round of checks
-    return Answer(findings=service.companion.findings, written=written)
+    return Reply(findings=service.companion.findings, written=written)
 
 
 @asynccontextmanager
 async def answering(service: "Service") -> AsyncIterator[None]:
     async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with closing(writer), suppress(OSError, ValueError, ValidationError):
-            question = Question.model_validate_json(await asyncio.wait_for(reader.readline(), 2))
+            enquiry = Enquiry.model_validate_json(await asyncio.wait_for(reader.readline(), 2))
             peer = writer.get_extra_info("socket").getsockopt(
                 socket.SOL_SOCKET, socket.SO_PEERCRED, 12
             )
-            if question == Question() or struct.unpack("3i", peer)[1] in (0, os.getuid()):
-                reply = await answer(service, question)
+            if enquiry == Enquiry() or struct.unpack("3i", peer)[1] in (0, os.getuid()):
+                reply = await answer(service, enquiry)
             else:
-                reply = Answer(error="the service runs as another user: use sudo")
+                reply = Reply(error="the service runs as another user: use sudo")
             writer.write(reply.model_dump_json().encode() + b"\n")
             await writer.drain()
 
@@ -88,15 +88,15 @@ async def answering(service: "Service") -> AsyncIterator[None]:
         yield
 
 
-async def ask(settings: Settings, question: Question) -> Answer | None:
+async def ask(settings: Settings, enquiry: Enquiry) -> Reply | None:
     """None if no service is running on this link."""
     try:
         reader, writer = await asyncio.open_unix_connection(_address(settings))
     except OSError:
         return None
     with closing(writer):
-        writer.write(question.model_dump_json().encode() + b"\n")
+        writer.write(enquiry.model_dump_json().encode() + b"\n")
         try:
-            return Answer.model_validate_json(await asyncio.wait_for(reader.readline(), TIMEOUT_S))
+            return Reply.model_validate_json(await asyncio.wait_for(reader.readline(), TIMEOUT_S))
         except (OSError, ValidationError) as error:
             raise UserError("the service is running, but does not answer") from error

@@ -7,9 +7,9 @@ import sys
 from contextlib import AsyncExitStack, closing
 
 from skytrack.app.enquiries import answering
-from skytrack.app.eyes import Eyes
-from skytrack.app.ground import Ground
+from skytrack.app.operator_links import OperatorLinks
 from skytrack.app.service import Service
+from skytrack.app.vision_threads import VisionThreads
 from skytrack.io.camera import Camera
 from skytrack.io.systemd import notify
 from skytrack.settings import Settings
@@ -20,25 +20,27 @@ SWITCH_INTERVAL_S = 0.001  # how long another thread may keep the control loop f
 async def fly(settings: Settings) -> bool:
     """Runs until a signal. Returns False if it had to stop because vision failed."""
     async with AsyncExitStack() as stack:
-        eyes = stack.enter_context(closing(Eyes(settings)))
-        service = Service(settings, eyes)
+        vision = stack.enter_context(closing(VisionThreads(settings)))
+        service = Service(settings, vision)
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, service.shut_down)
         await stack.enter_async_context(answering(service))
-        ground = Ground(settings, service.companion.link, service.submit, lambda: camera.status())
-        camera: Camera = Camera(settings.camera, service.offer_frame, ground.footage.offer)
+        links = OperatorLinks(
+            settings, service.companion.vehicle, service.submit, lambda: camera.status()
+        )
+        camera: Camera = Camera(settings.camera, service.offer_frame, links.footage.offer)
         service.camera = camera
-        eyes.listeners.append(ground.video.show)
-        service.listeners.append(ground.step)
-        stack.enter_context(ground)
+        vision.listeners.append(links.video.show)
+        service.listeners.append(links.step)
+        stack.enter_context(links)
         stack.enter_context(camera)
-        service.links = ground.address.links
+        service.links = links.address.links
         if sys.stderr.isatty():  # never into a log
-            print(f"station: {service.links()[0]}", file=sys.stderr)
+            print(f"console: {service.links()[0]}", file=sys.stderr)
 
         sys.setswitchinterval(SWITCH_INTERVAL_S)
         gc.freeze()  # a full collection over all that is imported takes 45 ms
         notify("READY=1")
         await service.run()
         notify("STOPPING=1")
-        return eyes.alive
+        return vision.alive

@@ -8,11 +8,10 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from skytrack.app.companion import Companion, Output, companion_for
-from skytrack.app.eyes import Eyes
+from skytrack.app.companion import Companion, CompanionOutput
+from skytrack.app.vision_threads import VisionThreads
 from skytrack.io.camera import Camera
 from skytrack.io.systemd import notify
-from skytrack.io.tello.port import TelloPort
 from skytrack.io.transport import Port
 from skytrack.messages.flight import Adjust, Decision, Finding, Inputs, Order, State
 from skytrack.messages.vision import Frame, Scene, Selection
@@ -30,15 +29,14 @@ SETTLE_S = 4.0  # until then, a finding may only mean that an answer is on its w
 class Service:
     """Make it on the event loop. `submit` and `offer_frame` may be called from any thread."""
 
-    def __init__(self, settings: Settings, eyes: Eyes) -> None:
-        self.settings, self.eyes = settings, eyes
-        self.companion = companion_for(settings, self._host_findings)
+    def __init__(self, settings: Settings, vision: VisionThreads) -> None:
+        self.settings, self.vision = settings, vision
+        self.companion = Companion(settings, self._host_findings)
         self.camera: Camera | None = None
         self.listeners: list[Callable[[float, Inputs, Decision], None]] = []  # of each step
-        self.links: Callable[[], tuple[str, ...]] = tuple  # to the station
+        self.links: Callable[[], tuple[str, ...]] = tuple  # to the console
         self.state = State.STANDBY
-        kind = TelloPort if settings.link.is_tello else Port
-        self.port = kind(settings.link.url, self._receive)
+        self.port = self.companion.vehicle.transport(self._receive)
         uses_port = settings.gimbal.kind in ("siyi", "servo")
         self._gimbal_port = (
             Port(settings.gimbal.url or "", self._receive_gimbal) if uses_port else None
@@ -52,11 +50,11 @@ class Service:
         self._ending = False
         self._pacer = Pacer()
         self._blocking: set[str] = set()
-        eyes.listeners.insert(0, self._offer_scene)
+        vision.listeners.insert(0, self._offer_scene)
 
     def submit(self, command: Selection | Order | Adjust) -> None:
         if isinstance(command, Selection):
-            self.eyes.select(command)
+            self.vision.select(command)
         else:
             self._orders.append(command)
 
@@ -85,7 +83,7 @@ class Service:
         while True:
             now_s = time.monotonic()
             decision = self._step(now_s)
-            if not self.eyes.alive:
+            if not self.vision.alive:
                 self.shut_down()
             elif self._pacer.due("watchdog", now_s, 0.25):
                 notify("WATCHDOG=1")
@@ -110,7 +108,7 @@ class Service:
         self.state = output.decision.state
         return output.decision
 
-    def _report(self, output: Output) -> None:
+    def _report(self, output: CompanionOutput) -> None:
         for notice in output.decision.notices:
             log.log(logging.WARNING if notice.urgent else logging.INFO, notice.text)
             notify(f"STATUS={output.decision.state}: {output.decision.cause}")
@@ -121,18 +119,17 @@ class Service:
             self._blocking = set(blocking)
 
     def _receive(self, data: bytes) -> bool:
-        return self.companion.receive(time.monotonic(), data)
+        return self.companion.vehicle.receive(time.monotonic(), data)
 
     def _receive_gimbal(self, data: bytes) -> bool:
-        assert isinstance(self.companion, Companion)
-        self.companion.mount.receive(time.monotonic(), data)
+        self.companion.vehicle.receive_from_gimbal(time.monotonic(), data)
         return True
 
     def _pose_frame(self) -> None:
         if self._frames:
             frame = self._frames.pop()
             height, width = frame.image.shape[:2]
-            self.eyes.offer(frame, self.companion.pose_at(frame.exposed_at_s, (width, height)))
+            self.vision.offer(frame, self.companion.pose_at(frame.exposed_at_s, (width, height)))
 
     def _offer_scene(self, _: Frame, scene: Scene) -> None:
         self._scenes.append(scene)
@@ -143,9 +140,9 @@ class Service:
             status = self.camera.status()
             yield from preflight.camera_findings(status.rate_hz, status.delay_s, status.problem)
             if self.camera.is_recording:
-                yield preflight.recording_finding(self.companion.link.is_simulated)
-        runner = self.eyes.runner
-        yield preflight.detector_finding(self.eyes.known_picture, runner.problem)
+                yield preflight.recording_finding(self.companion.vehicle.is_simulated)
+        runner = self.vision.runner
+        yield preflight.detector_finding(self.vision.known_picture, runner.problem)
         yield preflight.people_finding(self.settings.limits, "person" in runner.detector.labels)
         folder = self.settings.recorder.folder
         existing = next(each for each in (folder, *folder.parents) if each.exists())

@@ -9,22 +9,22 @@ from rich.progress import Progress
 from rich.table import Table
 from rich.text import Text
 
+from skytrack.app.plugins import detector_for
 from skytrack.evaluation import parts
 from skytrack.evaluation.datasets import Clip
 from skytrack.evaluation.hota import hota
 from skytrack.evaluation.passes import Estimate, Pass, means, run
 from skytrack.evaluation.sequences import score_sequence
-from skytrack.runtimes.own import detector_for
 from skytrack.settings import Settings
 from skytrack.training.dataset import read_dataset
 from skytrack.training.scoring import score
 
-Row = dict[str, Any]
-Report = dict[str, list[Row]]
+TableRow = dict[str, Any]
+Report = dict[str, list[TableRow]]
 
 
 @dataclass(frozen=True)
-class Trial:
+class Evaluation:
     """`variants` maps a name to its assignments, and `settings` applies those."""
 
     variants: Mapping[str, Sequence[str]]
@@ -93,7 +93,7 @@ def as_data(report: Report) -> Report:
     }
 
 
-def table(rows: Sequence[Row]) -> Table:
+def table(rows: Sequence[TableRow]) -> Table:
     shown = Table(*(key.replace("_", " ") for key in rows[0]), box=None)
     for column in shown.columns:
         column.overflow = "fold"

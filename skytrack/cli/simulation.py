@@ -49,21 +49,20 @@ def in_lockstep(flight: Flight, out: Path | None) -> Truth:
 def in_real_time(
     flight: Flight, out: Path | None, autopilot: str | None, aircraft_only: bool
 ) -> Truth:
-    from skytrack.app.enquiries import Question, ask
-    from skytrack_sim.realtime import Realtime
-    from skytrack_sim.tello.server import RealtimeTello
+    from skytrack.app.enquiries import Enquiry, ask
+    from skytrack_sim.stand_ins import realtime_for
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the child is ended too
-    simulation = (RealtimeTello if flight.settings.link.is_tello else Realtime)(flight)
+    simulation = realtime_for(flight)
     told = 0
 
     async def show_link() -> None:
         while not (
             simulation.process
-            and (station := await ask(simulation.process.settings, Question(about="station")))
+            and (reply := await ask(simulation.process.settings, Enquiry(about="console")))
         ):
             await asyncio.sleep(0.5)
-        print(f"station: {station.links[0]}", file=sys.stderr, flush=True)
+        print(f"console: {reply.links[0]}", file=sys.stderr, flush=True)
 
     def on_tick(elapsed_s: float) -> None:
         nonlocal told
@@ -89,7 +88,7 @@ def in_real_time(
 
 
 def write_results(truth: Truth, out: Path) -> None:
-    from skytrack.evaluation.flight_report import write_report
+    from skytrack.reports import write_report
 
     truth.write_csv(out / "truth.csv")
     if (out / "flight.mcap").exists():

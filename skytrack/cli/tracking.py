@@ -8,17 +8,17 @@ from pathlib import Path
 
 import cv2
 
+from skytrack.app.playback import Choice, Playback
+from skytrack.app.plugins import detector_for
 from skytrack.errors import UserError
 from skytrack.geometry import Box
 from skytrack.io.files import replacing
 from skytrack.io.video import VideoWriter
 from skytrack.messages.vision import Detection, DetectRequest, Frame, Scene
 from skytrack.overlay import draw_scene
-from skytrack.runtimes.own import detector_for
-from skytrack.runtimes.playback import Choice, Playback
 from skytrack.settings import Settings
-from skytrack.vision.attention import survey
 from skytrack.vision.crops import frame_box
+from skytrack.vision.detection.scheduler import survey
 
 HEADER = "frame,time_s,x,y,w,h,score,source\n"
 Rows = Callable[[Frame, Scene | None], Iterable[str]]

@@ -26,7 +26,7 @@ Seed = Annotated[int, typer.Option(min=0)]
 
 
 def model_path(given: Path) -> Path:
-    from skytrack.runtimes.detector import AERIAL_FLOAT
+    from skytrack.inference.detector import AERIAL_FLOAT
 
     return AERIAL_FLOAT if given == Path("stock") else given
 

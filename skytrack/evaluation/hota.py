@@ -12,7 +12,7 @@ from skytrack.geometry import Array
 THRESHOLDS = np.arange(1, 20) / 20
 
 
-class Tally(NamedTuple):
+class HotaTally(NamedTuple):
     """Sums for each threshold of overlap. Those of several sequences add up."""
 
     hits: Array
@@ -20,7 +20,7 @@ class Tally(NamedTuple):
     association: Array
 
 
-def tally(tracks: Array, truth: Array) -> Tally:
+def tally(tracks: Array, truth: Array) -> HotaTally:
     """Both have rows of frame, id, x, y, w, h."""
     _, true_ids, true_counts = np.unique(truth[:, 1], return_inverse=True, return_counts=True)
     _, own_ids, own_counts = np.unique(tracks[:, 1], return_inverse=True, return_counts=True)
@@ -39,9 +39,9 @@ def tally(tracks: Array, truth: Array) -> Tally:
         pairs[true[rows], own[columns]] += iou[rows, columns, None] >= THRESHOLDS - 1e-12
     hits = pairs.sum(axis=(0, 1))
     association = (pairs**2 / (lengths[..., None] - pairs)).sum(axis=(0, 1))
-    return Tally(hits, len(truth) + len(tracks) - 2 * hits, association)
+    return HotaTally(hits, len(truth) + len(tracks) - 2 * hits, association)
 
 
-def hota(tallies: Iterable[Tally]) -> float:
+def hota(tallies: Iterable[HotaTally]) -> float:
     hits, errors, association = np.sum(list(tallies), axis=0)
     return float(np.sqrt(association / np.maximum(hits + errors, 1)).mean())

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from skytrack.app.playback import Choice, Playback
 from skytrack.evaluation.datasets import Clip
 from skytrack.evaluation.metrics import OnePass, one_pass
 from skytrack.geometry import Array, Box
 from skytrack.messages.vision import Detector
-from skytrack.runtimes.playback import Choice, Playback
 from skytrack.settings import Settings
 from skytrack.subjects import KINDS
 

@@ -6,14 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from skytrack.geometry import ZERO, Array, Vec3, along, clamp, level, ned, unit
+from skytrack.geometry import ZERO, Array, Vec3, along, clamp, horizontal, ned, unit
 from skytrack.messages.flight import Setpoint, Telemetry, Threat
 from skytrack.safety.gate import CLIMB_MPS
-from skytrack.safety.stopping import STOP_DELAY_S
 from skytrack.world.trail import Trail
 
 TIMES_S = np.linspace(0.0, 3.0, 16)  # how far ahead it looks
-MOVING_S = np.maximum(TIMES_S - STOP_DELAY_S, 0.0)
 COMING_MPS = 0.4
 BEGIN_M, END_M = 0.5, 1.5  # the margins over the separation at which it begins and ends
 LINGER_S = 0.7
@@ -44,14 +42,14 @@ class GivingWay:
         ceiling_down_m: float,
     ) -> Setpoint | None:
         """None if there is no need to, or no room."""
-        own = aircraft.position_ned_m
+        own, moving_s = aircraft.position_ned_m, _moving_s(aircraft)
         threats = [each for each in threats if _is_coming(each, own) or _is_inside(each, own)]
         before, self.doing = self.doing, ""
         if not threats:
             return None
-        onward = own + np.outer(TIMES_S, ned(level(aircraft.velocity_ned_mps), 0.0))
-        threat = min(threats, key=lambda each: _margin_m([each], onward))
-        if _margin_m([threat], onward) < (END_M if before else BEGIN_M):
+        onward = own + np.outer(TIMES_S, ned(horizontal(aircraft.velocity_ned_mps), 0.0))
+        threat = min(threats, key=lambda each: _margin_m([each], onward, moving_s))
+        if _margin_m([threat], onward, moving_s) < (END_M if before else BEGIN_M):
             if now_s - self._pressed_s > CALM_S:
                 over_down_m = threat.position_ned_m[2] - threat.separation_m - END_M
                 over_down_m = own[2] if _is_above(threat, own) else over_down_m
@@ -60,19 +58,19 @@ class GivingWay:
         if now_s - self._pressed_s > LINGER_S:
             return None
 
-        speed_mps = abs(level(threat.velocity_ned_mps)) + SPARE_MPS
+        speed_mps = abs(horizontal(threat.velocity_ned_mps)) + SPARE_MPS
         back, back_mps = _back(aircraft, trail, min(max(speed_mps, LEAST_MPS), self._speed_mps))
         rise = np.outer(
-            np.minimum(MOVING_S * CLIMB_MPS, max(own[2] - self._top_down_m, 0)), (0, 0, -1)
+            np.minimum(moving_s * CLIMB_MPS, max(own[2] - self._top_down_m, 0)), (0, 0, -1)
         )
         climb_mps = clamp(CLIMB_GAIN * (own[2] - self._top_down_m), 0.0, CLIMB_MPS)
-        kept = level(desired.velocity_ned_mps)
+        kept = horizontal(desired.velocity_ned_mps)
         moves = {
             "back": (back, ned(back_mps, 0.0)),
             "up": (onward + rise, ned(kept, -climb_mps)),
             "back and up": (back + rise, ned(back_mps, -climb_mps)),
         }
-        margins_m = {name: _margin_m(threats, path) for name, (path, _) in moves.items()}
+        margins_m = {name: _margin_m(threats, path, moving_s) for name, (path, _) in moves.items()}
         if abs(back_mps) < LEAST_MPS / 2:  # the trail is used up
             margins_m = {"up": margins_m["up"]}
         # To break off a climb would lose the time that it took to begin.
@@ -81,7 +79,7 @@ class GivingWay:
             margins_m = {name: margins_m[name] for name in margins_m if "up" in name}
         enough = (name for name, margin_m in margins_m.items() if margin_m >= END_M)
         move = next(enough, max(margins_m, key=margins_m.__getitem__))
-        worse = margins_m[move] < _margin_m(threats, onward) - 1e-6
+        worse = margins_m[move] < _margin_m(threats, onward, moving_s) - 1e-6
         if (worse and (_is_above(threat, own) or not climbing)) or (
             move == "up" and not rise.any()
         ):
@@ -97,7 +95,7 @@ class GivingWay:
         north, east, sink_mps = desired.velocity_ned_mps
         if sink_mps <= 0 or now_s - self._climbed_s > PASSING_S:
             return desired
-        push = ned(level(desired.acceleration_ned_mps2), 0.0)
+        push = ned(horizontal(desired.acceleration_ned_mps2), 0.0)
         return replace(desired, velocity_ned_mps=(north, east, 0.0), acceleration_ned_mps2=push)
 
 
@@ -111,8 +109,8 @@ def is_approached(aircraft: Telemetry, threats: Sequence[Threat]) -> bool:
 
 
 def _is_coming(threat: Threat, own: Vec3) -> bool:
-    towards_us = unit(level(own) - level(threat.position_ned_m))
-    return along(level(threat.velocity_ned_mps), towards_us) > COMING_MPS
+    towards_us = unit(horizontal(own) - horizontal(threat.position_ned_m))
+    return along(horizontal(threat.velocity_ned_mps), towards_us) > COMING_MPS
 
 
 def _is_inside(threat: Threat, own: Vec3) -> bool:
@@ -127,10 +125,15 @@ def _offsets_m(threat: Threat, path: Array | Vec3) -> Array:
     return np.asarray(threat.position_ned_m + np.outer(TIMES_S, threat.velocity_ned_mps) - path)
 
 
-def _margin_m(threats: Sequence[Threat], path: Array) -> float:
+def _moving_s(aircraft: Telemetry) -> Array:
+    """At each of TIMES_S, for how long a move that is begun now has taken effect."""
+    return np.maximum(TIMES_S - aircraft.dynamics.stop_delay_s, 0.0)
+
+
+def _margin_m(threats: Sequence[Threat], path: Array, moving_s: Array) -> float:
     """By how much the separation would be kept, once a move has had time to tell."""
     return min(
-        float(np.linalg.norm(_offsets_m(each, path)[MOVING_S > 0], axis=1).min())
+        float(np.linalg.norm(_offsets_m(each, path)[moving_s > 0], axis=1).min())
         - each.separation_m
         for each in threats
     )
@@ -138,13 +141,14 @@ def _margin_m(threats: Sequence[Threat], path: Array) -> float:
 
 def _back(aircraft: Telemetry, trail: Trail, speed_mps: float) -> tuple[Array, complex]:
     """The path back along the trail, at our height, and the velocity that begins it."""
-    own, own_mps = aircraft.position_ned_m, level(aircraft.velocity_ned_mps)
-    places = np.array([level(own), *map(level, trail.way_back()[1:])])
+    own, own_mps = aircraft.position_ned_m, horizontal(aircraft.velocity_ned_mps)
+    delay_s = aircraft.dynamics.stop_delay_s
+    places = np.array([horizontal(own), *map(horizontal, trail.way_back()[1:])])
     walked_m = np.append(0.0, abs(np.diff(places)).cumsum())
-    path = np.interp(MOVING_S * speed_mps, walked_m, places)
-    heading = unit(complex(np.interp(AIM_M, walked_m, places)) - level(own))
-    velocity = heading * min(speed_mps, float(walked_m[-1]) / (2 * STOP_DELAY_S))
+    path = np.interp(_moving_s(aircraft) * speed_mps, walked_m, places)
+    heading = unit(complex(np.interp(AIM_M, walked_m, places)) - horizontal(own))
+    velocity = heading * min(speed_mps, float(walked_m[-1]) / (2 * delay_s))
     # Whatever speed it has in another direction carries it on for a while.
     astray_mps = own_mps - heading * clamp(along(own_mps, heading), 0.0, speed_mps)
-    path += astray_mps * np.minimum(TIMES_S, STOP_DELAY_S + abs(astray_mps) / (2 * TURNING_MPS2))
+    path += astray_mps * np.minimum(TIMES_S, delay_s + abs(astray_mps) / (2 * TURNING_MPS2))
     return np.column_stack((path.real, path.imag, np.full(len(path), own[2]))), velocity

@@ -1,13 +1,18 @@
 """Four PID loops straight on the picture: the usual open follower, and our baseline."""
 
 import cmath
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 from skytrack.geometry import ned, to_euler
 from skytrack.guidance.pid import Pid
+from skytrack.guidance.placing import Placing, station_height_m
+from skytrack.guidance.planner import ControlStep, Proposal
+from skytrack.guidance.steering import Steering
 from skytrack.messages.flight import Setpoint, Telemetry
+from skytrack.settings import Settings
 from skytrack.settings.flight import ImageGainSettings
-from skytrack.world.subject import Subject
+from skytrack.world.subject import SubjectEstimate
 
 
 @dataclass(slots=True)
@@ -30,7 +35,7 @@ class ImagePid:
         self._errors: list[Smoothed] = []
 
     def step(
-        self, step_s: float, aircraft: Telemetry, subject: Subject, distance_m: float
+        self, step_s: float, aircraft: Telemetry, subject: SubjectEstimate, distance_m: float
     ) -> Setpoint:
         assert subject.sight
         across_rad, down_rad = subject.sight.off_axis_rad
@@ -53,3 +58,28 @@ class ImagePid:
         body = complex(ahead_and_down.real, right_mps)
         velocity = body * cmath.rect(1, to_euler(aircraft.attitude)[2])
         return Setpoint(ned(velocity, ahead_and_down.imag), yaw_rate_radps=yaw_radps)
+
+
+class ImagePidPlanner:
+    """It knows no station but the distance."""
+
+    def __init__(self, settings: Settings, _: Steering, step: ControlStep) -> None:
+        assert step.motion
+        tilt_rad = math.radians(settings.camera.tilt_deg) if settings.gimbal.kind == "none" else 0.0
+        self._loops = ImagePid(settings.image_gains, settings.limits.speed_mps, tilt_rad)
+        self._settings, self._placing = settings, Placing(settings, step.aircraft, step.motion)
+
+    def plan(self, step: ControlStep) -> Proposal:
+        aircraft, subject, follow = step.aircraft, step.world.subject, step.task.follow
+        assert subject and step.motion
+        wanted_m, motion = station_height_m(self._settings, follow), subject.trusted(step.motion)
+        place = self._placing.step(
+            step.step_s, aircraft, step.world.ground, subject, motion, follow.distance_m, wanted_m
+        )
+        distance_m = math.hypot(place.radius_m, place.height_m)
+        desired = self._loops.step(step.step_s, aircraft, subject, distance_m)
+        # The loops know nothing of the ground, and the gate would only stop them.
+        north, east, sink_mps = desired.velocity_ned_mps
+        above_lowest_m = place.band_down_m[1] - aircraft.position_ned_m[2]
+        sink_mps = min(sink_mps, self._settings.gains.climb[0] * above_lowest_m)
+        return Proposal(replace(desired, velocity_ned_mps=(north, east, sink_mps)), place.causes)

@@ -4,7 +4,7 @@ import cmath
 import math
 from dataclasses import dataclass
 
-from skytrack.geometry import along, clamp, level, wrap_rad
+from skytrack.geometry import along, clamp, horizontal, wrap_rad
 from skytrack.messages.flight import Telemetry
 from skytrack.settings.flight import FollowSettings
 from skytrack.world.subject import WALKING_MPS, Motion
@@ -46,7 +46,7 @@ class StationKeeper:
     """Starts from where the aircraft is."""
 
     def __init__(self, aircraft: Telemetry, subject: Motion) -> None:
-        offset = level(aircraft.position_ned_m) - level(subject.position_ned_m)
+        offset = horizontal(aircraft.position_ned_m) - horizontal(subject.position_ned_m)
         self._bearing = Glide(cmath.phase(offset))
         self._radius = Glide(abs(offset))
         self._height = Glide(subject.position_ned_m[2] - aircraft.position_ned_m[2])
@@ -61,9 +61,9 @@ class StationKeeper:
         radius_m: float,
         height_m: float,
     ) -> Station:
-        centre, velocity = level(subject.position_ned_m), level(subject.velocity_ned_mps)
-        acceleration = level(subject.acceleration_ned_mps2)
-        actual_rad = cmath.phase(level(aircraft.position_ned_m) - centre)
+        centre, velocity = horizontal(subject.position_ned_m), horizontal(subject.velocity_ned_mps)
+        acceleration = horizontal(subject.acceleration_ned_mps2)
+        actual_rad = cmath.phase(horizontal(aircraft.position_ned_m) - centre)
         self._radius.step(radius_m - self._radius.value, step_s)
         self._height.step(height_m - self._height.value, step_s)
         radius = max(self._radius.value, 1.0)
@@ -73,7 +73,7 @@ class StationKeeper:
             self._course_rad += wrap_rad(cmath.phase(velocity) - self._course_rad) * share
         if follow.station == "leash":
             out = cmath.rect(1, actual_rad)
-            turn_radps = along(level(aircraft.velocity_ned_mps) - velocity, out * 1j) / radius
+            turn_radps = along(horizontal(aircraft.velocity_ned_mps) - velocity, out * 1j) / radius
             self._bearing = Glide(actual_rad)
             # Only the part of the subject's motion that pulls or slackens the leash moves us.
             pull, swing = along(velocity, out), along(velocity, out * 1j)

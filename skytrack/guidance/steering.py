@@ -2,10 +2,18 @@
 
 import cmath
 import math
-from dataclasses import dataclass
 
 from skytrack.errors import UserError
-from skytrack.geometry import GRAVITY_MPS2, along, capped, clamp, level, ned, to_euler, wrap_rad
+from skytrack.geometry import (
+    GRAVITY_MPS2,
+    along,
+    capped,
+    clamp,
+    horizontal,
+    ned,
+    to_euler,
+    wrap_rad,
+)
 from skytrack.guidance.laws import LAWS, Approach
 from skytrack.guidance.pid import Pid
 from skytrack.guidance.stations import Station
@@ -17,16 +25,6 @@ FRAME_MARGIN_RAD = math.radians(2)
 LEAST_PUSH_MPS2 = 0.7  # framing may slow a change of speed, but never forbid it
 TIGHT_M = 12.0
 LEAN_MEMORY_S = 1.5
-SLIP_GAIN = 1.8  # the push that the autopilot adds for each m/s that it lags: MPC_XY_VEL_P_ACC
-YAW_GAIN = 0.94  # of the rate that the autopilot is asked for
-
-
-@dataclass(frozen=True, slots=True)
-class Moment:
-    now_s: float
-    step_s: float
-    aircraft: Telemetry
-    last: Setpoint  # what left the gate before
 
 
 class Steering:
@@ -52,8 +50,8 @@ class Steering:
 
         `pitch_room_rad` is the range of nose-down pitch in which the subject stays in view.
         """
-        limits, own = self._settings.limits, level(last.velocity_ned_mps)
-        error = station.place_m - level(aircraft.position_ned_m)
+        limits, own = self._settings.limits, horizontal(last.velocity_ned_mps)
+        error = station.place_m - horizontal(aircraft.position_ned_m)
         # The estimate's noise grows with range, so a wide station is held more loosely.
         ease = math.sqrt(max(station.radius_m / TIGHT_M, 1.0))
         approach = Approach(
@@ -61,10 +59,11 @@ class Steering:
         )
         push = self._law(approach, self._settings.gains) / ease
         push = capped(push, limits.acceleration_mps2 * 0.99)
-        before = level(last.acceleration_ned_mps2)
-        slip = own - level(aircraft.velocity_ned_mps)
+        before = horizontal(last.acceleration_ned_mps2)
+        slip = own - horizontal(aircraft.velocity_ned_mps)
         self.hindrances = ("speed",) if abs(own) > 0.95 * limits.speed_mps else ()
-        push = self._framed(push, before, slip * SLIP_GAIN, step_s, aircraft, pitch_room_rad)
+        catching_up = slip * aircraft.dynamics.velocity_gain_per_s
+        push = self._framed(push, before, catching_up, step_s, aircraft, pitch_room_rad)
         # Eases into the speed limit, which the gate would otherwise enforce with a jolt.
         push = (capped(own + push * 0.4, limits.speed_mps * 0.98) - own) / 0.4
         push = before + capped(push - before, limits.jerk_mps3 * step_s)
@@ -99,10 +98,10 @@ class Steering:
 
     def face(self, step_s: float, aircraft: Telemetry, target: Motion) -> float:
         """The yaw rate that points the nose at `target`."""
-        offset = level(target.position_ned_m) - level(aircraft.position_ned_m)
+        offset = horizontal(target.position_ned_m) - horizontal(aircraft.position_ned_m)
         if abs(offset) < 1:
             return 0.0
-        relative = level(target.velocity_ned_mps) - level(aircraft.velocity_ned_mps)
+        relative = horizontal(target.velocity_ned_mps) - horizontal(aircraft.velocity_ned_mps)
         sight_radps = (relative / offset).imag
         # Roll swings a camera that looks down to one side, and yaw can swing it back.
         roll_rad, pitch_rad, yaw_rad = to_euler(aircraft.attitude)
@@ -113,4 +112,4 @@ class Steering:
             yaw_rad -= math.tan(roll_rad) * clamp(drop, -1.0, 1.0)
         error_rad = wrap_rad(cmath.phase(offset) - yaw_rad)
         trim = self._yaw.step(error_rad, sight_radps - aircraft.yaw_rate_radps, step_s)
-        return (sight_radps + trim) / YAW_GAIN
+        return (sight_radps + trim) / aircraft.dynamics.yaw_rate_share

@@ -15,7 +15,7 @@ from av.video.frame import PictureType
 
 from skytrack.geometry import Image
 from skytrack.messages.vision import Frame, Scene
-from skytrack.settings.station import WebSettings
+from skytrack.settings.operator import WebSettings
 
 RTP_HZ = 90_000
 RATE_HZ = 30

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from skytrack.geometry import Box, clamp
 from skytrack.messages.flight import Adjust, Decision, Inputs, Notice, Order, State
 from skytrack.messages.vision import Scene, Selection
-from skytrack.settings.station import RcSettings
+from skytrack.settings.operator import RcSettings
 
 LOW_US, HIGH_US = 1300, 1700
 VALID_US = range(800, 2200)  # MAVLink reports a channel that is not in use as 0 or 65535

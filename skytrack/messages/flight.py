@@ -1,6 +1,6 @@
 """What goes into the Follower and what comes out. Times are on this computer's monotonic clock."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
@@ -9,7 +9,7 @@ from skytrack.messages.vision import Scene
 
 STALE_S = 0.5  # telemetry or a picture that is older than this does not count
 FRESH_S = 0.35  # a sighting counts as present for this long after it arrives
-BRAKING_MPS2 = 8.0  # fits PX4 with its default tilt limit
+LARGEST = 1e6  # no real input is larger, in any unit, and the squares of smaller ones are safe
 
 Level = Literal["shadow", "watch", "follow"]
 StationName = Literal["leash", "behind", "left", "right", "ahead", "compass", "orbit"]
@@ -25,6 +25,19 @@ class State(StrEnum):
 
 
 @dataclass(frozen=True, slots=True)
+class Dynamics:
+    """How an aircraft answers its setpoints. Stops and run-ons cover the longest measured."""
+
+    braking_mps2: float  # the most that its autopilot will use to stop
+    stop_delay_s: float  # from a setpoint of zero until it brakes
+    vertical_delay_s: float
+    # Each way in which it may stop once the stream has died: a delay in s, then a braking in m/s².
+    run_ons: tuple[tuple[float, float], ...]
+    velocity_gain_per_s: float  # the acceleration that its autopilot adds for each m/s of lag
+    yaw_rate_share: float  # how much it flies of the rate that it is asked for
+
+
+@dataclass(frozen=True, slots=True)
 class Telemetry:
     """The aircraft's newest state."""
 
@@ -32,12 +45,12 @@ class Telemetry:
     position_ned_m: Vec3
     velocity_ned_mps: Vec3
     attitude: Quaternion
+    dynamics: Dynamics
     yaw_rate_radps: float = 0.0
     home_ned_m: Vec3 = ZERO
     position_valid: bool = True
     flying: bool = True
     rc_live: bool = True
-    braking_mps2: float = BRAKING_MPS2  # the most that its autopilot will use to stop
     frame_resets: int = 0  # rises when the autopilot's estimate jumps; positions stay continuous
     clearance_m: float | None = None  # above the ground, from a rangefinder that looks down
     beam_range_m: float | None = None  # from a rangefinder along the camera's axis
@@ -94,24 +107,6 @@ class Preflight:
 
 
 Event = ModeReport | Order | Adjust | Preflight
-
-
-@dataclass(frozen=True, slots=True)
-class AutopilotFacts:
-    """What preflight needs to know of the link."""
-
-    kind: Literal["px4", "ardupilot"] | None = None  # None: not heard
-    is_multicopter: bool = True
-    other_systems: tuple[int, ...] = ()  # autopilots on the link that are not ours
-    version: tuple[int, int, int] | None = None
-    armed: bool = False
-    mode_reported: bool = False
-    round_trip_s: float | None = None
-    attitude_hz: float = 0.0
-    position_hz: float = 0.0
-    bytes_per_s: float = 0.0
-    parameters: dict[str, float] = field(default_factory=dict)
-    settled: bool = False  # it has had the time to answer everything
 
 
 @dataclass(frozen=True, slots=True)
@@ -183,6 +178,6 @@ class Decision:
     distance_m: float = 0.0
     awaits_go: bool = False
     planned: Setpoint | None = None  # past the gate; at the level `shadow` it is not sent
-    cuts: tuple[str, ...] = ()  # the limits and the moves that shaped the setpoint
+    active_limits: tuple[str, ...] = ()  # the limits and the moves that shaped the setpoint
     subject: SubjectState | None = None
     station_ned_m: Vec3 | None = None

@@ -6,9 +6,13 @@ from typing import Literal, Protocol
 from skytrack.geometry import Box, Image, Pose
 from skytrack.subjects import Label
 
-Source = Literal["detector", "tracker", "kalman"]
+LockSource = Literal["detector", "tracker", "kalman"]
 
 REFUSED = "selection refused"  # begins the notice that gives the reason
+
+
+class Refused(Exception):
+    """The selection names nothing. The text tells the operator why."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -85,7 +89,7 @@ class Lock:
     """The subject in one frame. The box is tight, because range is taken from its size."""
 
     box: Box
-    source: Source  # `kalman` is a prediction, not a sighting
+    source: LockSource  # `kalman` is a prediction, not a sighting
     score: float
     detected_as: Label | None = None  # the class that the detector has confirmed along the track
     outline: tuple[tuple[float, float], ...] = ()  # a polygon, with `tracker.mask`

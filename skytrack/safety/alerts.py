@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from skytrack.geometry import level
+from skytrack.geometry import horizontal
 from skytrack.messages.flight import Notice, Telemetry
 from skytrack.safety.stopping import stopping_distance_m
 from skytrack.settings.flight import LimitSettings
@@ -83,8 +83,8 @@ class Alerts:
         return notices
 
     def _warnings(self, aircraft: Telemetry) -> tuple[str, ...]:
-        velocity = level(aircraft.velocity_ned_mps)
-        from_home = level(aircraft.position_ned_m) - level(aircraft.home_ned_m)
+        velocity = horizontal(aircraft.velocity_ned_mps)
+        from_home = horizontal(aircraft.position_ned_m) - horizontal(aircraft.home_ned_m)
         reach_m = abs(from_home + velocity * FENCE_WARNING_S)
-        reach_m += stopping_distance_m(abs(velocity), aircraft.braking_mps2)
+        reach_m += stopping_distance_m(abs(velocity), aircraft.dynamics)
         return ("near fence",) if reach_m > self._fence_m - 4.0 else ()

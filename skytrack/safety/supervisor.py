@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Self
 
 from skytrack.messages.flight import (
     FRESH_S,
@@ -19,6 +19,8 @@ from skytrack.messages.flight import (
 )
 from skytrack.safety.rules import ENGAGED, RULES, Release
 from skytrack.settings.flight import LostSettings
+from skytrack.subjects import SELF_PICKED, Label
+from skytrack.world.model import WorldModel
 
 STALL_S = 0.4  # a longer gap in the stream may have started the autopilot's failsafe
 # PX4 may enter Offboard by itself as soon as a stream starts, so that is never consent.
@@ -34,6 +36,13 @@ class Outlook:
     sighted_s: float = -math.inf
     has_subject: bool = False
     may_seek: bool = False  # a first subject may be picked up without the operator
+
+    @classmethod
+    def of(cls, world: WorldModel, aircraft: Telemetry | None, level: Level, label: Label) -> Self:
+        settling = world.subject_id == 1 and world.subject and world.sighted_s == -math.inf
+        first = world.subject_id == 0 or bool(settling)
+        has_subject, may_seek = bool(world.subject) and not first, first and label in SELF_PICKED
+        return cls(aircraft, level, world.pictured_s, world.sighted_s, has_subject, may_seek)
 
 
 class Supervisor:

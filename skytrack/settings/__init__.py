@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import model_validator
 
+from skytrack.settings import tello
 from skytrack.settings.camera import CameraSettings
 from skytrack.settings.detector import DetectorSettings
 from skytrack.settings.documents import merged, parse_assignment, read_yaml, validated
@@ -18,13 +19,12 @@ from skytrack.settings.flight import (
     LinkSettings,
     LostSettings,
 )
+from skytrack.settings.operator import OperatorSections
 from skytrack.settings.section import UserPath
-from skytrack.settings.station import StationSections
-from skytrack.settings.tello import FULL_STICK_MPS, with_tello_defaults
 from skytrack.settings.vision import SubjectSettings, TrackerSettings
 
 
-class Settings(StationSections):
+class Settings(OperatorSections):
     link: LinkSettings = LinkSettings()
     camera: CameraSettings = CameraSettings()
     subject: SubjectSettings = SubjectSettings()
@@ -40,11 +40,8 @@ class Settings(StationSections):
     """The folder of downloaded weights."""
 
     @model_validator(mode="after")
-    def _suits_a_tello(self) -> Self:
-        if self.link.is_tello and self.limits.speed_mps > FULL_STICK_MPS:
-            raise ValueError(f"on a Tello, limits.speed_mps is {FULL_STICK_MPS:g} at most")
-        if self.link.is_tello and (self.gimbal.kind != "none" or self.qgc.system):
-            raise ValueError("a Tello has no gimbal, and no MAVLink for qgc.system")
+    def _suits_the_aircraft(self) -> Self:
+        tello.check(self)
         return self
 
 
@@ -59,4 +56,4 @@ def load_settings(
     layers += map(parse_assignment, assignments)
     if models:
         layers.append({"models": models})
-    return validated(Settings, with_tello_defaults(merged(layers)), "settings")
+    return validated(Settings, tello.with_defaults(merged(layers)), "settings")

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 
 from skytrack.errors import UserError
 
-Model = TypeVar("Model", bound=BaseModel)
+Schema = TypeVar("Schema", bound=BaseModel)
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 16
@@ -109,7 +109,7 @@ def known_keys(model: type[BaseModel]) -> Iterator[str]:
                 yield from (f"{key}.{below}" for below in known_keys(inner))
 
 
-def validated(model: type[Model], document: Mapping[str, Any], source: str) -> Model:
+def validated(model: type[Schema], document: Mapping[str, Any], source: str) -> Schema:
     # A section whose lines are all commented out is left as a bare `name:`.
     sections = {key.partition(".")[0] for key in known_keys(model) if "." in key}
     filled = {k: v for k, v in document.items() if v is not None or k not in sections}

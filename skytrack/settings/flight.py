@@ -1,12 +1,14 @@
 """The link, the way of following, and the limits."""
 
+import math
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
-from skytrack.messages.flight import Level, StationName
+from skytrack.geometry import clamp
+from skytrack.messages.flight import Adjust, Level, StationName
 from skytrack.settings.section import Section
 from skytrack.settings.tello import SCHEME, split_url
 
@@ -69,6 +71,22 @@ class FollowSettings(Section):
     """For the station `compass`: where the aircraft lies, seen from the subject."""
     orbit_mps: float = Field(2.0, ge=-10, le=10)
     """For the station `orbit`: the speed round the subject, clockwise from above."""
+
+    def adjusted(self, change: Adjust) -> Self:
+        """A number out of bounds is taken at the bound, and one that is not finite is ignored."""
+        update = {
+            "level": change.level or self.level,
+            "station": change.station or self.station,
+            "distance_m": _within(change.distance_m, DISTANCE_M, self.distance_m),
+            "height_m": _within(change.height_m, HEIGHT_M, self.height_m),
+        }
+        return self.model_copy(update=update)
+
+
+def _within(
+    value: float | None, bounds: tuple[float, float], otherwise: float | None
+) -> float | None:
+    return clamp(value, *bounds) if value is not None and math.isfinite(value) else otherwise
 
 
 class LostSettings(Section):

@@ -2,9 +2,12 @@
 
 from collections.abc import Mapping
 from ipaddress import IPv4Address
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from skytrack.settings.documents import merged
+
+if TYPE_CHECKING:
+    from skytrack.settings import Settings
 
 SCHEME = "tello://"
 COMMAND_PORT, VIDEO_PORT = 8889, 11111
@@ -39,7 +42,7 @@ def own_ports(url: str) -> tuple[str, int, int]:
     return ours, port + 1, port + VIDEO_PORT - COMMAND_PORT
 
 
-def with_tello_defaults(document: Mapping[str, Any]) -> Mapping[str, Any]:
+def with_defaults(document: Mapping[str, Any]) -> Mapping[str, Any]:
     """A document that names no Tello, or names one wrongly, is left as it is."""
     try:
         url = document["link"]["url"]
@@ -50,3 +53,12 @@ def with_tello_defaults(document: Mapping[str, Any]) -> Mapping[str, Any]:
         return document
     source = f"h264://{ours}:{video_port}?sources={split_url(url)[0]}"
     return merged([DEFAULTS, {"camera.source": source}, document])
+
+
+def check(settings: "Settings") -> None:
+    if not settings.link.is_tello:
+        return
+    if settings.limits.speed_mps > FULL_STICK_MPS:
+        raise ValueError(f"on a Tello, limits.speed_mps is {FULL_STICK_MPS:g} at most")
+    if settings.gimbal.kind != "none" or settings.qgc.system:
+        raise ValueError("a Tello has no gimbal, and no MAVLink for qgc.system")

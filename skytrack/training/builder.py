@@ -8,7 +8,7 @@ import onnx
 from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
 
-from skytrack.runtimes.model_file import Note, write_note
+from skytrack.inference.model_file import Note, write_note
 
 OPSET = 13  # the first with a scale for each channel
 

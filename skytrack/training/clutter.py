@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from skytrack.geometry import Image
+from skytrack.geometry import Floats, Image
 from skytrack_sim.render.renderer import smeared
-from skytrack_sim.render.textures import Floats, as_image, noise
+from skytrack_sim.render.textures import as_image, noise
 
 _NOISE_SIDE = 512
 

@@ -9,16 +9,16 @@ from rich.table import Table
 from rich.text import Text
 
 from skytrack.io.files import replacing
-from skytrack.training.scoring import Scores
+from skytrack.training.scoring import DetectionScores
 
 
-class Row(NamedTuple):
+class ModelRow(NamedTuple):
     model: str
     runtime: str
-    scores: Scores
+    scores: DetectionScores
 
 
-def table(rows: Sequence[Row]) -> Table:
+def table(rows: Sequence[ModelRow]) -> Table:
     shown = Table(
         "Model", "Runtime", "mAP50", "By centre", "Median ms", "95% ms", "CPU ms", box=None
     )
@@ -29,7 +29,7 @@ def table(rows: Sequence[Row]) -> Table:
     return shown
 
 
-def plot(rows: Sequence[Row], path: Path) -> None:
+def plot(rows: Sequence[ModelRow], path: Path) -> None:
     figure = Figure(figsize=(7, 4.5), layout="constrained")
     axes = figure.subplots()
     for model, runtime, scores in rows:

@@ -9,10 +9,10 @@ import onnx
 from onnx import TensorProto, helper
 
 from skytrack.errors import UserError
-from skytrack.runtimes.model_file import HeadNote, Note
+from skytrack.inference.model_file import HeadNote, Note
 from skytrack.training.builder import Builder
 from skytrack.training.dataset import text_lines
-from skytrack.vision.decoding.boxes import Tensor
+from skytrack.vision.detection.decoding.boxes import Tensor
 
 _NORM_EPSILON = 1e-5
 

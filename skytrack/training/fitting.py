@@ -20,7 +20,7 @@ from skytrack.io.files import replacing
 from skytrack.training.loss import loss, target
 from skytrack.training.material import Material
 from skytrack.training.memory import FRESH, Memory
-from skytrack.training.network import Network, normalised, rebuilt
+from skytrack.training.network import CentreNetwork, normalised, rebuilt
 from skytrack.training.samples import SIDE, Samples
 
 CHECKPOINT_EVERY_S = 20.0
@@ -72,7 +72,7 @@ class Batches(IterableDataset[Batch]):
 class Fitting:
     """Trains `network` in place. `sparsity` weighs an L1 penalty on the batch norms' scales."""
 
-    def __init__(self, network: Network, rate: float, sparsity: float = 0.0) -> None:
+    def __init__(self, network: CentreNetwork, rate: float, sparsity: float = 0.0) -> None:
         self.network, self.step, self.done = network, 0, 0.0
         self._rate, self._sparsity = rate, sparsity
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")

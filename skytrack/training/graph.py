@@ -10,9 +10,9 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import fx, nn
 
 from skytrack.errors import UserError
-from skytrack.runtimes.model_file import Note, read_onnx
+from skytrack.inference.model_file import Note, read_onnx
 from skytrack.training.builder import Builder
-from skytrack.training.network import Network, rebuilt
+from skytrack.training.network import CentreNetwork, rebuilt
 
 
 class Graph(Builder):
@@ -29,12 +29,12 @@ class Graph(Builder):
         return self.node("Add" if step.target is operator.add else "Relu", inputs, name)
 
     def detector(
-        self, image: onnx.ValueInfoProto, output: str, network: Network
+        self, image: onnx.ValueInfoProto, output: str, network: CentreNetwork
     ) -> onnx.ModelProto:
         return self.model(image, [output], Note(layout="centres", names=tuple(network.classes)))
 
 
-def to_onnx(network: Network) -> onnx.ModelProto:
+def to_onnx(network: CentreNetwork) -> onnx.ModelProto:
     graph, names = Graph(), dict[fx.Node, str]()
     first, *steps, _ = fx.symbolic_trace(network).graph.nodes
     names[first] = "image"
@@ -54,7 +54,7 @@ def to_onnx(network: Network) -> onnx.ModelProto:
     return graph.detector(image, names[steps[-1]], network)
 
 
-def from_onnx(path: Path) -> Network:
+def from_onnx(path: Path) -> CentreNetwork:
     model, note = read_onnx(path)
     weights = {
         constant.name: torch.tensor(numpy_helper.to_array(constant))

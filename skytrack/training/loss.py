@@ -7,9 +7,9 @@ import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
+from skytrack.geometry import Floats
 from skytrack.training.dataset import Mark
-from skytrack.vision.decoding.centres import FIRST_CLASS, GAIN, STRIDE, UNIT_PX
-from skytrack_sim.render.textures import Floats
+from skytrack.vision.detection.decoding.centres import FIRST_CLASS, GAIN, STRIDE, UNIT_PX
 
 _CENTRE, _OFFSET, _SIZE = 0, slice(1, 3), slice(3, 5)  # as in the network's output
 _CLASS, _EMPTY, _NEAR, _TRUST = range(FIRST_CLASS, FIRST_CLASS + 4)

@@ -11,8 +11,8 @@ from torch.nn import functional
 
 from skytrack.training.descent import descend
 from skytrack.training.silhouettes import Silhouettes
-from skytrack.vision.mask import MASK_PX, branch_inputs
-from skytrack.vision.trackers import Network
+from skytrack.vision.published.mask import MASK_PX, branch_inputs
+from skytrack.vision.trackers import RunNetwork
 
 BATCH = 16
 FEATURES, CELLS = 96, 8
@@ -50,7 +50,7 @@ class Branch(nn.Module):
             torch.onnx.export(self, example, path, dynamo=False)
 
 
-def examples(backbone: Network, numbers: Iterable[int], seed: int) -> list[Tensor]:
+def examples(backbone: RunNetwork, numbers: Iterable[int], seed: int) -> list[Tensor]:
     """Pixels, features and masks."""
     source, made = Silhouettes(np.random.default_rng(seed)), []
     for _ in numbers:

@@ -7,7 +7,7 @@ from pathlib import Path
 from rich.progress import Progress
 
 from skytrack.errors import UserError
-from skytrack.runtimes.classes import label_of
+from skytrack.inference.classes import label_of
 from skytrack.subjects import KINDS, Label
 from skytrack.training.cutouts import tightened
 from skytrack.training.dataset import Still, read_dataset

@@ -10,7 +10,7 @@ from torch import nn
 
 from skytrack.geometry import Array
 from skytrack.training.descent import descend
-from skytrack.vision.lstm import INPUTS, inputs
+from skytrack.vision.published.lstm import INPUTS, inputs
 
 HIDDEN = 40
 BATCH, FRAMES = 64, 112
@@ -63,7 +63,7 @@ def sightings(random: Generator, count: int) -> Array:
     return np.asarray(seen & ((frames < start) | (frames >= start + length)) | (frames == 0), float)
 
 
-class Network(nn.Module):
+class MotionNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.lstm, self.head = nn.LSTM(INPUTS, HIDDEN), nn.Linear(HIDDEN, 2)
@@ -90,9 +90,9 @@ class Network(nn.Module):
             np.savez(file, gates=gates, head=np.column_stack((of["head.weight"], of["head.bias"])))
 
 
-def train(steps: Iterable[int], count: int, seed: int) -> Network:
+def train(steps: Iterable[int], count: int, seed: int) -> MotionNetwork:
     torch.manual_seed(seed)
-    random, network = np.random.default_rng(seed), Network()
+    random, network = np.random.default_rng(seed), MotionNetwork()
     true, measured, dt_s = paths(random, min(8 * count + BATCH, 20_000))
 
     def loss() -> torch.Tensor:

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from skytrack.vision.decoding.centres import FIRST_CLASS
+from skytrack.vision.detection.decoding.centres import FIRST_CLASS
 
 LEVEL_MEAN = LEVEL_SPREAD = 128.0  # so that a DPU takes every level exactly
 
@@ -36,7 +36,7 @@ class Block(nn.Module):
         return torch.relu(x + self.second(torch.relu(self.first(x))))
 
 
-class Network(nn.Module):
+class CentreNetwork(nn.Module):
     """Takes BGR, `normalised`. `vision.decoding.centres` describes what it gives."""
 
     def __init__(self, classes: Sequence[str], blocks: tuple[int, int] = (2, 3)) -> None:
@@ -66,13 +66,13 @@ def normalised(images: Tensor) -> Tensor:
     return (images.permute(0, 3, 1, 2) - LEVEL_MEAN) / LEVEL_SPREAD
 
 
-def rebuilt(classes: Sequence[str], weights: Mapping[str, Tensor]) -> Network:
+def rebuilt(classes: Sequence[str], weights: Mapping[str, Tensor]) -> CentreNetwork:
     """The network that `weights` belong to. Their shapes tell how it was pruned."""
     fine, coarse = (
         len({key.split(".")[1] for key in weights if key.startswith(stage)})
         for stage in ("fine.", "coarse.")
     )
-    network = Network(classes, (fine, coarse))
+    network = CentreNetwork(classes, (fine, coarse))
     for name, old in list(network.named_modules()):
         if isinstance(old, Conv):
             outputs, inputs, kernel, _ = weights[f"{name}.conv.weight"].shape

@@ -7,13 +7,13 @@ import torch_pruning
 from torch import nn
 
 from skytrack.errors import UserError
-from skytrack.training.network import Block, Network
+from skytrack.training.network import Block, CentreNetwork
 
 CHANNEL_STEP = 16  # onnxruntime's fast int8 kernels, and the DPU, work on this many at once
 _PICTURE = torch.zeros(1, 3, 64, 64)
 
 
-def operations_per_pixel(network: Network) -> float:
+def operations_per_pixel(network: CentreNetwork) -> float:
     """Multiply-adds for each pixel of the input."""
     return (
         float(torch_pruning.utils.count_ops_and_params(network, _PICTURE)[0])
@@ -21,7 +21,7 @@ def operations_per_pixel(network: Network) -> float:
     )
 
 
-def pruned(parent: Network, keep: float, blocks: int) -> Network:
+def pruned(parent: CentreNetwork, keep: float, blocks: int) -> CentreNetwork:
     """Without its `blocks` idlest blocks, and with at most the share `keep` of its operations."""
     network = copy.deepcopy(parent)
     idle = sorted((m for m in network.modules() if isinstance(m, Block)), key=_activity)[:blocks]
@@ -34,7 +34,7 @@ def pruned(parent: Network, keep: float, blocks: int) -> Network:
     return network
 
 
-def _narrow(network: Network) -> bool:
+def _narrow(network: CentreNetwork) -> bool:
     """Takes out the step of channels that matters least for the operations that it costs."""
     operations = torch_pruning.utils.count_ops_and_params(network, _PICTURE, layer_wise=True)[2]
     importance = torch_pruning.importance.BNScaleImportance(normalizer=None)

@@ -11,8 +11,8 @@ from torch import Tensor, fx, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from skytrack.training.graph import Graph
-from skytrack.training.network import LEVEL_SPREAD, Network, normalised
-from skytrack.vision.decoding.boxes import Tensor as Values
+from skytrack.training.network import LEVEL_SPREAD, CentreNetwork, normalised
+from skytrack.vision.detection.decoding.boxes import Tensor as Values
 
 OUTPUT_LIMIT = 15.875  # logits beyond this say nothing more
 
@@ -101,7 +101,9 @@ class _Integers(Graph):
         return self.node("DequantizeLinear", [stored, *grid], f"{name}.real", axis=0)
 
 
-def quantised(network: Network, batches: Iterable[Tensor], dpu: bool = False) -> onnx.ModelProto:
+def quantised(
+    network: CentreNetwork, batches: Iterable[Tensor], dpu: bool = False
+) -> onnx.ModelProto:
     """`batches` of 8-bit pictures set the scales, which for a `dpu` are powers of two."""
     traced = fx.symbolic_trace(network.eval())
     seen = _Statistics(traced)

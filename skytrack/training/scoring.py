@@ -7,17 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from skytrack.geometry import Box
+from skytrack.inference.classes import label_of
 from skytrack.messages.vision import Detection, Detector, DetectRequest, Frame, Window
-from skytrack.runtimes.classes import label_of
 from skytrack.subjects import KINDS, Label
 from skytrack.training.dataset import Still
 from skytrack.vision.crops import frame_box, scaled
 
-Match = Callable[[Box, Box], bool]
+Pairing = Callable[[Box, Box], bool]
 Result = tuple[Sequence[Detection], Sequence[tuple[Label, Box]]]
 
 
-class Scores(NamedTuple):
+class DetectionScores(NamedTuple):
     map50: float
     map_centre: float  # counts a detection whose centre is in the marked box, doubled
     median_ms: float
@@ -33,7 +33,7 @@ def centred(found: Box, true: Box) -> bool:
     return scaled(true, 2).intersection(Box.around(*found.centre, 1, 1)).area > 0
 
 
-def average_precision(results: Sequence[Result], label: Label, match: Match) -> float:
+def average_precision(results: Sequence[Result], label: Label, match: Pairing) -> float:
     """The area under the envelope of precision over recall. Each object is found once."""
     hits, total = [], 0
     for found, marked in results:
@@ -49,7 +49,7 @@ def average_precision(results: Sequence[Result], label: Label, match: Match) -> 
     return float(np.maximum.accumulate(precision[::-1])[::-1][right].sum() / total)
 
 
-def score(detector: Detector, stills: Iterable[Still]) -> Scores:
+def score(detector: Detector, stills: Iterable[Still]) -> DetectionScores:
     """On whole pictures, over the classes that are marked. One that it lacks scores 0."""
     results: list[Result] = []
     times_s = []
@@ -67,4 +67,4 @@ def score(detector: Detector, stills: Iterable[Still]) -> Scores:
         for match in (overlapping, centred)
     )
     (median_ms, cpu_ms), (p95_ms, _) = (1000 * np.percentile(times_s, (50, 95), axis=0)).tolist()
-    return Scores(map50, map_centre, median_ms, p95_ms, cpu_ms)
+    return DetectionScores(map50, map_centre, median_ms, p95_ms, cpu_ms)

@@ -11,7 +11,7 @@ from skytrack.subjects import KINDS, Label
 from skytrack.training.clutter import Clutter
 from skytrack.training.cutouts import Cutout, rendered
 from skytrack.vision.crops import crop, scaled
-from skytrack.vision.mask import CONTEXT, MASK_PX, SIDE_PX
+from skytrack.vision.published.mask import CONTEXT, MASK_PX, SIDE_PX
 from skytrack_sim.render import Renderer
 from skytrack_sim.render.sprites import Sprite, paste
 from skytrack_sim.render.textures import as_image, noise

@@ -11,18 +11,18 @@ from rich.progress import Progress
 from torch import nn
 
 from skytrack.errors import UserError
+from skytrack.inference.detector import only
 from skytrack.io.files import replacing
-from skytrack.runtimes.detector import only
 from skytrack.settings.detector import DetectorSettings
 from skytrack.subjects import KINDS
 from skytrack.training.fitting import Batches, Budget, Fitting
 from skytrack.training.graph import from_onnx, to_onnx
 from skytrack.training.material import Material
-from skytrack.training.network import Network
+from skytrack.training.network import CentreNetwork
 from skytrack.training.pruning import operations_per_pixel, pruned
 from skytrack.training.quantising import quantised
 from skytrack.training.scoring import score
-from skytrack.vision.decoding.centres import FIRST_CLASS
+from skytrack.vision.detection.decoding.centres import FIRST_CLASS
 
 NEW_RATE, TUNING_RATE = 3e-3, 2e-3
 SPARSITY = 1e-3
@@ -58,7 +58,7 @@ class Job:
         elif parent:
             fitting = Fitting(_with_classes(from_onnx(parent), list(classes)), TUNING_RATE)
         else:
-            fitting = Fitting(Network(classes), NEW_RATE)
+            fitting = Fitting(CentreNetwork(classes), NEW_RATE)
         self._fit(fitting, budget, "Training", checkpoint)
         made = f"{fitting.step:,} steps from {_identity(parent) if parent else 'random weights'}"
         card = self._publish(to_onnx(fitting.network), fitting.network, made)
@@ -98,7 +98,7 @@ class Job:
 
         fitting.run(self.material, self.seed, budget, report, checkpoint)
 
-    def _publish(self, model: onnx.ModelProto, network: Network, made: str) -> str:
+    def _publish(self, model: onnx.ModelProto, network: CentreNetwork, made: str) -> str:
         with replacing(self.out) as partial:
             partial.write_bytes(model.SerializeToString())
         material = self.material
@@ -131,7 +131,7 @@ def _identity(path: Path) -> str:
     return f"`{path.name}` (SHA-256 {hashlib.sha256(path.read_bytes()).hexdigest()[:12]})"
 
 
-def _with_classes(network: Network, classes: list[str]) -> Network:
+def _with_classes(network: CentreNetwork, classes: list[str]) -> CentreNetwork:
     """Keeps all that it knows, but for the classes that it drops."""
     old, new = network.head, nn.Conv2d(network.head.in_channels, FIRST_CLASS + len(classes), 1)
     known = [(row, row) for row in range(FIRST_CLASS)] + [

@@ -15,64 +15,63 @@ from skytrack.messages.vision import (
     DetectRequest,
     Frame,
     Lock,
+    Refused,
     Scene,
     Selection,
 )
 from skytrack.settings import Settings
 from skytrack.subjects import SELF_PICKED, Label
-from skytrack.vision.attention import Attention
+from skytrack.vision.box_fitting import SPECK, fitted
+from skytrack.vision.camera_motion import CameraMotion
 from skytrack.vision.crops import frame_box, share_inside, thumbnail
-from skytrack.vision.crowd import Crowd, Track, family
-from skytrack.vision.detections import whole_and_cut
-from skytrack.vision.evidence import Moment
-from skytrack.vision.fitting import SPECK, fitted
-from skytrack.vision.looks import Looks
-from skytrack.vision.motion import CameraMotion
+from skytrack.vision.detection.cleaning import whole_and_cut
+from skytrack.vision.detection.scheduler import DetectionScheduler
+from skytrack.vision.lock.method import Detected, LockMethod, LockStart
+from skytrack.vision.mot.tracker import MultiObjectTracker, Track, family
 from skytrack.vision.pickup import FlightCheck
-from skytrack.vision.selection import SUBJECT, History, Refused
-from skytrack.vision.subject import Found, Subject
-from skytrack.vision.trackers import Tracker
+from skytrack.vision.selection import SUBJECT, FrameHistory
 
 NEIGHBOUR_S = 1.2
 ENCLOSED = 0.7  # the share of an object that lies inside a box which was drawn round it
 
 
 @dataclass(slots=True)
-class Question:
+class PendingRequest:
     """A request that the detector has not answered yet."""
 
     request: DetectRequest
     pose: Pose | None
-    moment: Moment | None
 
 
 class Vision:
     def __init__(
         self,
         settings: Settings,
-        tracker: Tracker,
-        looks: Looks,
         labels: frozenset[Label],
-        subject: Callable[..., Subject] = Subject,
+        new_lock: Callable[[LockStart], LockMethod],
         outlined: Callable[[Frame, Lock, bool], Lock] | None = None,
         gives_range: bool = False,
     ) -> None:
         """With `gives_range` an aircraft flies by the lock, so a drawn box is fitted first."""
         self._gives_range = gives_range
-        self._new_subject, self._outlined = subject, outlined
-        self._label, self._tracker, self._looks = settings.subject.label, tracker, looks
-        self._attention = Attention(
+        self._new_lock, self._outlined = new_lock, outlined
+        self._label = settings.subject.label
+        self._scheduler = DetectionScheduler(
             self._label,
             labels,
             settings.tracker.budget_mpx_per_s * 1e6,
             settings.tracker.preset != "default",
         )
-        self._camera, self._crowd, self._history = CameraMotion(), Crowd(), History()
+        self._camera, self._objects, self._history = (
+            CameraMotion(),
+            MultiObjectTracker(),
+            FrameHistory(),
+        )
         self._flight_checks: WeakKeyDictionary[Track, FlightCheck] = WeakKeyDictionary()
         self._frame: Frame | None = None
-        self._question: Question | None = None
-        self._drift = np.eye(3)  # how the image has moved since the crowd's time
-        self._subject: Subject | None = None
+        self._pending: PendingRequest | None = None
+        self._drift = np.eye(3)  # how the image has moved since the tracks' time
+        self._lock_method: LockMethod | None = None
         self._subject_id = self._jumps = 0
         self._selected = False
         self._notices: tuple[str, ...] = ()
@@ -91,12 +90,12 @@ class Vision:
         fresh = frame is not self._frame
         if fresh:
             self._advance(frame, pose)
-        if detections and self._question:
-            self._absorb(frame, detections, self._question)
+        if detections and self._pending:
+            self._absorb(frame, detections, self._pending)
         if selection:
             self._report(frame)
             self._select(frame, selection)
-        request = self._ask(frame, pose) if fresh and not self._question else None
+        request = self._ask(frame, pose) if fresh and not self._pending else None
         height, width = frame.image.shape[:2]
         lock, candidates = self._report(frame)
         if lock and self._outlined:
@@ -122,49 +121,46 @@ class Vision:
         motion = self._camera.step(small, frame.image.shape[1], pose)
         self._drift = motion @ self._drift
         self._history.add(frame, small, motion)
-        if subject := self._subject:
-            neighbours = [
-                subject.neighbour(
-                    track, self._box_now(track, frame), 0.0 if track.misses else track.score
-                )
-                for track in self._crowd.tracks
+        if self._lock_method:
+            tracked = [
+                (track, self._box_now(track, frame))
+                for track in self._objects.tracks
                 if frame.exposed_at_s - track.seen_s < NEIGHBOUR_S
-                and track.aerial == subject.aerial
             ]
-            subject.advance(frame, motion, pose is not None, neighbours)
+            self._lock_method.advance(frame, motion, pose is not None, tracked)
 
     def _box_now(self, track: Track, frame: Frame) -> Box:
-        return moved(track.filter.ahead(frame.exposed_at_s - self._crowd.time_s), self._drift)
+        return moved(track.filter.ahead(frame.exposed_at_s - self._objects.time_s), self._drift)
 
-    def _absorb(self, frame: Frame, detections: Detections, question: Question) -> None:
-        self._question, image = None, question.request.frame.image
+    def _absorb(self, frame: Frame, detections: Detections, pending: PendingRequest) -> None:
+        self._pending, image = None, pending.request.frame.image
         found, cut = whole_and_cut(detections, frame_box(image))
-        tracks = self._crowd.update(image, found, detections.windows)
+        tracks = self._objects.update(image, found, detections.windows)
         pairs = list(zip(found, tracks, strict=True))
-        if self._subject and question.moment and detections.windows:
-            self._subject.glimpse(cut)
-            self._jumps += self._subject.absorb(question.moment, pairs, self._drift)
-        elif question.pose and self._may_pick_up:
-            self._pick_up(frame, question.request.frame, question.pose, pairs)
+        if self._lock_method and detections.windows:
+            self._jumps += self._lock_method.absorb(pairs, cut, self._drift)
+        elif pending.pose and self._may_pick_up:
+            self._pick_up(frame, pending.request.frame, pending.pose, pairs)
 
     def _ask(self, frame: Frame, pose: Pose | None) -> DetectRequest | None:
-        flying = pose is not None
-        windows = self._attention.windows(frame, self._subject, self._crowd.tracks, flying)
+        flying, focus = pose is not None, self._lock_method.focus() if self._lock_method else None
+        windows = self._scheduler.windows(frame, focus, self._objects.tracks, flying)
         if not windows:
             return None
-        self._crowd.predict(frame.exposed_at_s, self._drift)
+        self._objects.predict(frame.exposed_at_s, self._drift)
         self._drift = np.eye(3)
-        moment = self._subject.moment if self._subject else None
-        self._question = Question(DetectRequest(frame, windows), pose, moment)
-        return self._question.request
+        if self._lock_method:
+            self._lock_method.await_detections()
+        self._pending = PendingRequest(DetectRequest(frame, windows), pose)
+        return self._pending.request
 
     def _report(self, frame: Frame) -> tuple[Lock | None, tuple[Candidate, ...]]:
-        lock = self._subject.lock() if self._subject else None
-        own = self._subject.track if self._subject and lock else None
+        lock = self._lock_method.lock() if self._lock_method else None
+        own = self._lock_method.track if self._lock_method and lock else None
         whole = frame_box(frame.image)
         candidates = tuple(
             Candidate(track.id, box, track.label, track.score, track.confirmed)
-            for track in self._crowd.tracks
+            for track in self._objects.tracks
             if track is not own
             and track.shown(frame.exposed_at_s)
             and (box := self._box_now(track, frame)).intersection(whole).area
@@ -179,7 +175,7 @@ class Vision:
             return
         try:
             box, number = self._history.resolve(selection)
-            track = next((track for track in self._crowd.tracks if track.id == number), None)
+            track = next((track for track in self._objects.tracks if track.id == number), None)
             if selection.box and self._gives_range:
                 box, track = self._fit(frame, box, track)
         except Refused as reason:
@@ -189,17 +185,17 @@ class Vision:
             self._selected = True
             return
         label = track.label if track else self._label
-        if number == SUBJECT and self._subject and not track:
-            label = self._subject.label
+        if number == SUBJECT and self._lock_method and not track:
+            label = self._lock_method.focus().label
         tight = self._gives_range or not selection.box
-        self._follow(self._subject_at(frame, box, label, tight, track), True)
+        self._follow(LockStart(frame, box, label, tight, track), True)
 
     def _fit(self, frame: Frame, drawn: Box, track: Track | None) -> tuple[Box, Track | None]:
         """A drawn box becomes that of the one object detected in it, or else of what stands out."""
         enclosed = [track] if track else []
         enclosed = enclosed or [
             each
-            for each in self._crowd.tracks
+            for each in self._objects.tracks
             if each.shown(frame.exposed_at_s)
             and family(each.label) == family(self._label)
             and share_inside(box := self._box_now(each, frame), drawn) > ENCLOSED
@@ -216,30 +212,21 @@ class Vision:
         return not self._subject_id and self._label in SELF_PICKED
 
     def _prospect_id(self) -> int | None:
-        tracks = self._crowd.tracks if self._may_pick_up else ()
+        tracks = self._objects.tracks if self._may_pick_up else ()
         fitting = [each for each in tracks if each.may_be(self._label) and each.confirmed]
         return max(fitting, key=lambda each: each.score).id if fitting else None
 
-    def _pick_up(self, frame: Frame, asked: Frame, pose: Pose, found: Found) -> None:
+    def _pick_up(self, frame: Frame, asked: Frame, pose: Pose, found: Detected) -> None:
         """Only a drone is taken unasked: once, shown to fly, and if no other could be meant."""
-        fitting = [track for track in self._crowd.tracks if track.may_be(self._label)]
+        fitting = [track for track in self._objects.tracks if track.may_be(self._label)]
         for detection, track in found:
             if not (track and track.label == self._label):
                 continue
             check = self._flight_checks.setdefault(track, FlightCheck())
             if check.see(detection.box, asked, pose) and track.confirmed and fitting == [track]:
                 box = self._box_now(track, frame)
-                self._follow(self._subject_at(frame, box, track.label, True, track), False)
+                self._follow(LockStart(frame, box, track.label, True, track), False)
 
-    def _subject_at(
-        self, frame: Frame, box: Box, label: Label, tight: bool, track: Track | None
-    ) -> Subject:
-        return self._new_subject(frame, box, label, tight, self._tracker, self._looks, track)
-
-    def _follow(self, subject: Subject | None, selected: bool) -> None:
-        self._subject, self._selected = subject, selected
+    def _follow(self, start: LockStart | None, selected: bool) -> None:
+        self._lock_method, self._selected = self._new_lock(start) if start else None, selected
         self._subject_id += 1
-        if self._question:
-            self._question.moment = None
-        for track in self._crowd.tracks:
-            track.apart = 0

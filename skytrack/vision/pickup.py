@@ -11,13 +11,13 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from skytrack.geometry import Array, Box, Image, Pose, clamp, level, norm, vec3
+from skytrack.geometry import Array, Box, Image, Pose, clamp, horizontal, norm, vec3
 from skytrack.messages.vision import Frame
 from skytrack.subjects import KINDS
 from skytrack.vision.crops import crop
 from skytrack.world.ground import STEEPEST
 
-WINDOW_S, LEAST_S, LEAST_GLIMPSES = 3.5, 1.0, 6
+WINDOW_S, LEAST_S, LEAST_SAMPLES = 3.5, 1.0, 6
 STEADY_RAD = math.radians(6)  # a camera that turns farther adds the errors of lens and timing
 FARTHEST_M = 80.0
 BEARING_SIGMA_RAD = 0.004
@@ -31,7 +31,7 @@ PATCH_PX, TEXTURE, ATTACHED = 16, 3.0, 0.6
 
 
 @dataclass(frozen=True, slots=True)
-class Glimpse:
+class BearingSample:
     time_s: float
     pose: Pose
     ray_ned: Array
@@ -44,7 +44,7 @@ class FlightCheck:
 
     def __init__(self) -> None:
         self._shown_s = -math.inf
-        self._glimpses: deque[Glimpse] = deque()
+        self._samples: deque[BearingSample] = deque()
 
     def see(self, box: Box, frame: Frame, pose: Pose) -> bool:
         """Takes in one detection. Returns whether the track has lately been shown to fly."""
@@ -53,19 +53,21 @@ class FlightCheck:
         return frame.exposed_at_s - self._shown_s < WINDOW_S
 
     def _shows_flight(self, box: Box, frame: Frame, pose: Pose) -> bool:
-        glimpses, (x, y) = self._glimpses, box.centre
+        samples, (x, y) = self._samples, box.centre
         left, ray, right = pose.rays_ned(((box.x, y), (x, y), (box.x + box.w, y)))
-        new = Glimpse(frame.exposed_at_s, pose, ray, norm(right - left), _beneath(frame.image, box))
-        glimpses.append(new)
-        while new.time_s - glimpses[0].time_s > WINDOW_S or _turned(glimpses[0].pose, pose):
-            glimpses.popleft()
-        brief = len(glimpses) < LEAST_GLIMPSES or new.time_s - glimpses[0].time_s < LEAST_S
-        if brief or _is_attached(glimpses[0].beneath, new.beneath):
+        new = BearingSample(
+            frame.exposed_at_s, pose, ray, norm(right - left), _beneath(frame.image, box)
+        )
+        samples.append(new)
+        while new.time_s - samples[0].time_s > WINDOW_S or _turned(samples[0].pose, pose):
+            samples.popleft()
+        brief = len(samples) < LEAST_SAMPLES or new.time_s - samples[0].time_s < LEAST_S
+        if brief or _is_attached(samples[0].beneath, new.beneath):
             return False
-        times_s = np.array([each.time_s - new.time_s for each in glimpses])
-        rays = np.array([each.ray_ned for each in glimpses])
-        own_m = np.array([each.pose.position_ned_m for each in glimpses])
-        widths_rad = np.array([each.width_rad for each in glimpses])
+        times_s = np.array([each.time_s - new.time_s for each in samples])
+        rays = np.array([each.ray_ned for each in samples])
+        own_m = np.array([each.pose.position_ned_m for each in samples])
+        widths_rad = np.array([each.width_rad for each in samples])
         width_rad, drone = float(np.median(widths_rad)), KINDS["drone"]
         moves = _moves(times_s, rays, own_m, widths_rad / width_rad)
         if range_m := _parallax_range_m(times_s, rays, own_m):
@@ -73,7 +75,7 @@ class FlightCheck:
             fits = drone.smallest_m / SIZE_SLACK < size_m < drone.largest_m * SIZE_SLACK
             # What keeps still far below us may lie on a rise in the ground.
             low = not moves and there[2] - pose.position_ned_m[2] > ALOFT_M
-            return fits and -there[2] > ALOFT_M + low * STEEPEST * abs(level(there))
+            return fits and -there[2] > ALOFT_M + low * STEEPEST * abs(horizontal(there))
         # It is off the ground even if it is as large, and so as far, as a drone can be.
         drop_m = max(drone.largest_m / width_rad * float(ray[2]), 0.0)
         return moves and pose.position_ned_m[2] + drop_m < -ALOFT_M

@@ -9,7 +9,7 @@ import cv2
 
 from skytrack.geometry import Array, Box, Image
 from skytrack.kalman import moved
-from skytrack.messages.vision import Frame, Selection
+from skytrack.messages.vision import Frame, Refused, Selection
 from skytrack.vision.crops import crop, frame_box, scaled, share_inside
 
 KEPT_S = 2.0
@@ -20,12 +20,8 @@ REACH = 0.015
 SUBJECT = 0  # the id under which the locked subject can be clicked
 
 
-class Refused(Exception):
-    """The selection names nothing. The text tells the operator why."""
-
-
 @dataclass(slots=True)
-class Past:
+class PastFrame:
     index: int
     time_s: float
     whole: Box
@@ -34,13 +30,13 @@ class Past:
     boxes: dict[int, Box] = field(default_factory=dict)
 
 
-class History:
+class FrameHistory:
     def __init__(self) -> None:
-        self._frames: deque[Past] = deque(maxlen=KEPT_FRAMES)
+        self._frames: deque[PastFrame] = deque(maxlen=KEPT_FRAMES)
 
     def add(self, frame: Frame, small: Image, motion: Array) -> None:
         whole = frame_box(frame.image)
-        self._frames.append(Past(frame.index, frame.exposed_at_s, whole, small, motion))
+        self._frames.append(PastFrame(frame.index, frame.exposed_at_s, whole, small, motion))
         while frame.exposed_at_s - self._frames[0].time_s > KEPT_S:
             self._frames.popleft()
 
@@ -60,7 +56,7 @@ class History:
             raise Refused("that object is no longer in view")
         return now.boxes[chosen], chosen
 
-    def _since(self, index: int | None) -> list[Past]:
+    def _since(self, index: int | None) -> list[PastFrame]:
         frames = list(self._frames)
         if index is None:
             return frames[-1:]
@@ -68,7 +64,7 @@ class History:
             raise Refused("the picture that it was made on is too old")
         return frames[sum(past.index <= index for past in frames) - 1 :]
 
-    def _drawn(self, box: Box, since: list[Past]) -> tuple[Box, int | None]:
+    def _drawn(self, box: Box, since: list[PastFrame]) -> tuple[Box, int | None]:
         shown, now = since[0].boxes, since[-1].boxes
         best = max(shown, key=lambda number: shown[number].iou(box), default=None)
         if best is not None and shown[best].iou(box) > 0.4 and best in now:
@@ -92,7 +88,7 @@ def _put_right(box: Box, whole: Box) -> Box:
     return inside
 
 
-def _under(point: tuple[float, float], past: Past) -> int:
+def _under(point: tuple[float, float], past: PastFrame) -> int:
     x, y = point
     if not (0 <= x <= past.whole.w and 0 <= y <= past.whole.h):
         raise Refused("the point lies off the frame")
@@ -108,10 +104,10 @@ def _under(point: tuple[float, float], past: Past) -> int:
     return min(near, key=near.__getitem__)
 
 
-def _carried(box: Box, before: Past, after: Past) -> Box:
+def _carried(box: Box, before: PastFrame, after: PastFrame) -> Box:
     """Follows a box through one frame, by matching its pixels."""
 
-    def piece(past: Past, region: Box, side_px: int) -> Image:
+    def piece(past: PastFrame, region: Box, side_px: int) -> Image:
         zoom = past.small.shape[1] / past.whole.w
         return crop(past.small, Box(*(value * zoom for value in region)), (side_px, side_px))
 

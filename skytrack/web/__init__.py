@@ -1,1 +1,1 @@
-"""The operator's station: a page for a phone or laptop, and the server behind it."""
+"""The operator's console: a page for a phone or laptop, and the server behind it."""

@@ -1,4 +1,4 @@
-"""The station's token, and the links that carry it."""
+"""The console's token, and the links that carry it."""
 
 import os
 import re
@@ -14,7 +14,7 @@ ANY_HOST = "0.0.0.0"
 
 
 @dataclass(frozen=True)
-class Address:
+class ConsoleAddress:
     host: str
     port: int
     token: str = field(repr=False)

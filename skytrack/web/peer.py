@@ -23,7 +23,7 @@ from aiortc.exceptions import InternalError, InvalidAccessError, InvalidStateErr
 
 from skytrack.errors import UserError
 from skytrack.io.live_video import LiveVideo, Picture
-from skytrack.web.board import overlay
+from skytrack.web.state import overlay
 
 BACKLOG = 5
 # What aiortc raises on a description that it cannot use.

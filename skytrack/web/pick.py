@@ -1,4 +1,4 @@
-"""The station's page on a recording, to scrub and choose a subject."""
+"""The console's page on a recording, to scrub and choose a subject."""
 
 import asyncio
 import queue
@@ -15,9 +15,9 @@ from skytrack.geometry import Box
 from skytrack.io.seeking import Seekable
 from skytrack.messages.vision import Candidate, Detection, Frame, Scene, Selection
 from skytrack.web import requests
-from skytrack.web.access import Address, new_token
-from skytrack.web.board import as_json, overlay
+from skytrack.web.access import ConsoleAddress, new_token
 from skytrack.web.server import application, serving
+from skytrack.web.state import as_json, overlay
 
 SMALLEST_PX = 2
 
@@ -64,7 +64,7 @@ def pick(
         chosen.put(Selection(asked.frame, box))
         return web.Response(status=204)
 
-    wanted = Address("127.0.0.1", 0, new_token())
+    wanted = ConsoleAddress("127.0.0.1", 0, new_token())
     app = application(wanted.token)
     app.router.add_get("/state", get_state)
     app.router.add_get(r"/frames/{index:\d{1,9}}/{part:picture|scene}", get_frame)

@@ -26,7 +26,7 @@ class Offer(_Request):
     sdp: str
 
 
-class Action(_Request):
+class PlainRequest(_Request):
     type: Literal["stop", "clear", "release"]
 
 
@@ -50,7 +50,7 @@ class Select(_Request):
         return Box(min(x, x + w), min(y, y + h), abs(w), abs(h))
 
 
-class Change(_Request):
+class AdjustRequest(_Request):
     type: Literal["adjust"]
     level: Level | None = None
     station: StationName | None = None
@@ -62,7 +62,7 @@ class Record(_Request):
     on: bool
 
 
-class Pilot(_Request):
+class PilotRequest(_Request):
     type: Literal["take_off", "land", "take_over"]
 
 
@@ -76,13 +76,13 @@ class Steer(_Request):
     sticks: tuple[Stick, Stick, Stick, Stick]  # right, forward, up, clockwise
 
 
-Command = Action | Go | Select | Change | Record | Pilot | Engage | Steer
-_REQUEST: TypeAdapter[Ping | Offer | Command] = TypeAdapter(
-    Annotated[Ping | Offer | Command, Field(discriminator="type")]
+ConsoleRequest = PlainRequest | Go | Select | AdjustRequest | Record | PilotRequest | Engage | Steer
+_REQUEST: TypeAdapter[Ping | Offer | ConsoleRequest] = TypeAdapter(
+    Annotated[Ping | Offer | ConsoleRequest, Field(discriminator="type")]
 )
 
 
-def parse(text: str | bytes) -> Ping | Offer | Command:
+def parse(text: str | bytes) -> Ping | Offer | ConsoleRequest:
     try:
         return _REQUEST.validate_json(text)
     except ValidationError as error:

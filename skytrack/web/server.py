@@ -15,7 +15,7 @@ from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from skytrack.errors import UserError
-from skytrack.web.access import Address
+from skytrack.web.access import ConsoleAddress
 
 STATIC = Path(__file__).with_name("static")
 MAX_REQUEST_BYTES = 32_000  # a browser's video offer takes about 7,000
@@ -45,7 +45,7 @@ def application(token: str) -> web.Application:
         if request.path not in files:
             origin = request.headers.get("Origin")
             if origin is not None and origin.partition("://")[2] != request.headers.get("Host"):
-                raise web.HTTPForbidden(text="another site may not use the station")
+                raise web.HTTPForbidden(text="another site may not use the console")
             if not hmac.compare_digest(_offered_token(request), token.encode()):
                 raise web.HTTPUnauthorized(text="open the link that `skytrack link` prints")
         return await handler(request)
@@ -66,7 +66,7 @@ def _offered_token(request: web.Request) -> bytes:
 
 
 @contextmanager
-def serving(app: web.Application, wanted: Address) -> Iterator[Address]:
+def serving(app: web.Application, wanted: ConsoleAddress) -> Iterator[ConsoleAddress]:
     """Serves `app` for the length of the block, and gives the address that it got."""
     try:
         listener = socket.create_server((wanted.host, wanted.port))
@@ -91,8 +91,8 @@ def serving(app: web.Application, wanted: Address) -> Iterator[Address]:
         with listener, asyncio.Runner(loop_factory=lambda: loop) as runner:
             runner.run(serve())
 
-    thread = threading.Thread(target=run, name="station", daemon=True)
-    address = Address(wanted.host, listener.getsockname()[1], wanted.token)
+    thread = threading.Thread(target=run, name="console", daemon=True)
+    address = ConsoleAddress(wanted.host, listener.getsockname()[1], wanted.token)
     thread.start()
     try:
         yield address

@@ -12,9 +12,9 @@ from aiohttp import WSMsgType, web
 from skytrack.errors import UserError
 from skytrack.io.live_video import LiveVideo
 from skytrack.web import requests
-from skytrack.web.board import as_json
-from skytrack.web.desk import Desk
+from skytrack.web.arbiter import CommandArbiter
 from skytrack.web.peer import Peer
+from skytrack.web.state import as_json
 
 SILENCE_S = 3.0
 STATE_EVERY_S = 0.1
@@ -28,13 +28,13 @@ class Viewer:
         self,
         socket: web.WebSocketResponse,
         host: str,
-        desk: Desk,
+        arbiter: CommandArbiter,
         video: LiveVideo,
         state: Callable[[], dict[str, Any]],
     ) -> None:
         self.dropped = 0
         self._socket, self._host, self._state = socket, host, state
-        self._desk, self._video = desk, video
+        self._arbiter, self._video = arbiter, video
         self._outbox: deque[dict[str, Any]] = deque(maxlen=30)
         self._filled = asyncio.Event()
         self._peer: Peer | None = None
@@ -47,7 +47,7 @@ class Viewer:
             with suppress(TimeoutError):
                 await self._read()
         finally:
-            self._desk.leave(self, time.monotonic())
+            self._arbiter.leave(self, time.monotonic())
             writer.cancel()
             if self._peer:
                 await self._peer.close()
@@ -63,7 +63,7 @@ class Viewer:
             while True:
                 if time.monotonic() >= due_s:
                     due_s = time.monotonic() + STATE_EVERY_S
-                    operator = self._desk.operator
+                    operator = self._arbiter.operator
                     control = "free" if not operator else "you" if operator is self else "other"
                     own = {"type": "state", "control": control, "dropped": self.dropped}
                     self._send(self._state() | own)
@@ -89,12 +89,12 @@ class Viewer:
                 self._send({"type": "refused", "text": str(error)})
 
     async def _handle(
-        self, request: requests.Ping | requests.Offer | requests.Command, now_s: float
+        self, request: requests.Ping | requests.Offer | requests.ConsoleRequest, now_s: float
     ) -> None:
         if self._allowance < 0 and request.type != "stop":
             raise UserError("too many requests")
         if isinstance(request, requests.Ping):
-            self._desk.hear(self)
+            self._arbiter.hear(self)
             self._send({"type": "pong", "sent_ms": request.sent_ms, "now_s": now_s})
         elif isinstance(request, requests.Offer):
             self._allowance -= OFFER_COST
@@ -103,4 +103,4 @@ class Viewer:
             self._peer = Peer(self._video, self._send)
             self._send({"type": "answer", "sdp": await self._peer.answer(request.sdp, self._host)})
         else:
-            self._desk.command(self, request)
+            self._arbiter.command(self, request)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skytrack.geometry import Vec3, level
+from skytrack.geometry import Vec3, horizontal
 
 STEEPEST = math.tan(math.radians(15))
 SAMPLES, SPACING_M = 300, 1.0  # to forget one is safe: it only raises the bound
@@ -27,7 +27,7 @@ class Series:
 
 class Ground:
     def __init__(self, home_ned_m: Vec3) -> None:
-        self._places_m = np.full(SAMPLES, level(home_ned_m))
+        self._places_m = np.full(SAMPLES, horizontal(home_ned_m))
         self._downs_m = np.full(SAMPLES, home_ned_m[2])
         self._home_ned_m, self._count = home_ned_m, 1
         self._series: dict[str, Series] = {}
@@ -36,25 +36,25 @@ class Ground:
     def see_home(self, home_ned_m: Vec3) -> None:
         if home_ned_m != self._home_ned_m:
             self._home_ned_m = home_ned_m
-            self._places_m[HOME], self._downs_m[HOME] = level(home_ned_m), home_ned_m[2]
+            self._places_m[HOME], self._downs_m[HOME] = horizontal(home_ned_m), home_ned_m[2]
 
     def see_ranged(self, point_ned_m: Vec3) -> None:
         """A rangefinder's word outranks every sample that would have the ground lower."""
-        place_m, down_m = level(point_ned_m), point_ned_m[2]
+        place_m, down_m = horizontal(point_ned_m), point_ned_m[2]
         self._raise_to(place_m, down_m)
         self._add("ranged", place_m, down_m)
 
     def see_under_flying(self, time_s: float, point_ned_m: Vec3) -> None:
         """This is only assumed. Where it rises, what was assumed before may have been too low."""
-        place_m, home = level(point_ned_m), self._home_ned_m
+        place_m, home = horizontal(point_ned_m), self._home_ned_m
         if "ranged" not in self._series:
-            highest_m = home[2] - STEEPEST * abs(place_m - level(home))
+            highest_m = home[2] - STEEPEST * abs(place_m - horizontal(home))
             self._raise_to(place_m, max(point_ned_m[2], highest_m))
         self.see_under_subject(time_s, point_ned_m)
 
     def see_under_subject(self, time_s: float, point_ned_m: Vec3) -> None:
         """This rests on a box's size. So it never lies below home, nor falls as no ground could."""
-        place_m, down_m = level(point_ned_m), min(point_ned_m[2], self._home_ned_m[2])
+        place_m, down_m = horizontal(point_ned_m), min(point_ned_m[2], self._home_ned_m[2])
         if self._under_subject:
             then_s, there_m, was_m = self._under_subject
             fall_m = STEEPEST * abs(place_m - there_m) + SETTLING_MPS * (time_s - then_s)

@@ -37,7 +37,7 @@ class Footing(NamedTuple):
     reach: complex  # their level offset from the camera, in the same
 
 
-class Size:
+class SizeEstimate:
     """`likely_m` for steering, and `least_share` for keeping clear."""
 
     def __init__(self, kind: Kind, stated_m: float | None, tolerance: float) -> None:

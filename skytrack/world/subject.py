@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from skytrack.geometry import ZERO, Array, Vec3, clamp, level, norm, vec3
+from skytrack.geometry import ZERO, Array, Vec3, clamp, horizontal, norm, vec3
 from skytrack.history import between_points
-from skytrack.messages.flight import Hazard, Telemetry
+from skytrack.messages.flight import Telemetry
 from skytrack.settings.vision import SubjectSettings
-from skytrack.subjects import KINDS, Label, separation_m
+from skytrack.subjects import KINDS, Label
 from skytrack.world.imm import Imm
 from skytrack.world.sight import Sight
-from skytrack.world.size import ANGLE_SIGMA_RAD, Footing, Size
+from skytrack.world.size import ANGLE_SIGMA_RAD, Footing, SizeEstimate
 
 PIXEL_SIGMA = 1.5
 CENTRE_SIGMA = 0.02  # as a share of the box
@@ -49,13 +49,23 @@ class Motion:
     acceleration_ned_mps2: Vec3
 
 
-class Subject:
+@dataclass(frozen=True, slots=True)
+class Whereabouts:
+    """The subject lies somewhere between `near_ned_m` and `likely_ned_m`."""
+
+    near_ned_m: Vec3  # at the shortest plausible range
+    likely_ned_m: Vec3
+    velocity_ned_mps: Vec3
+    detected_as: Label | None
+
+
+class SubjectEstimate:
     def __init__(self, label: Label, settings: SubjectSettings) -> None:
         self.label, self.kind = label, KINDS[label]
         # A stated size says nothing of a subject of another class.
         stated_m = settings.size_m if label == settings.label else None
-        self.size = Size(self.kind, stated_m, settings.size_tolerance)
-        self.separation_m = separation_m(None)
+        self.size = SizeEstimate(self.kind, stated_m, settings.size_tolerance)
+        self.detected_as: Label | None = None  # as the detector has confirmed
         self.sight: Sight | None = None  # the last that was taken
         self.sight_range_m = 0.0  # from that box's size alone
         self.range_sigma_m = self.closing_sigma_mps = 0.0
@@ -135,7 +145,7 @@ class Subject:
         self.sight, self.sight_range_m = sight, range_m
         self.range_sigma_m = math.hypot(self._filter.sigma_m(ray), self.size.sigma * range_m)
         self.closing_sigma_mps = self._filter.speed_sigma_mps(ray)
-        velocity = level(vec3(self._filter.state[3:6]))
+        velocity = horizontal(vec3(self._filter.state[3:6]))
         self._pace_mps = max(abs(velocity), self._pace_mps * (1 - step_s / PACE_MEMORY_S))
         self._filter.set_vertical_agility(self.kind.vertical_agility(self._pace_mps))
         if abs(velocity) > WALKING_MPS:
@@ -240,10 +250,10 @@ class Subject:
         camera, home = sight.pose.position_ned_m, aircraft.home_ned_m
         if self.kind.aerial:
             return
-        height_m, own_m = home[2] - camera[2], level(camera) - level(home)
+        height_m, own_m = home[2] - camera[2], horizontal(camera) - horizontal(home)
         if aircraft.clearance_m is not None:
             height_m, own_m = aircraft.position_ned_m[2] + aircraft.clearance_m - camera[2], 0j
-        drop, reach = float(ray[2]) * per_size + 0.5, level(vec3(ray)) * per_size
+        drop, reach = float(ray[2]) * per_size + 0.5, horizontal(vec3(ray)) * per_size
         self.size.see_ground(Footing(height_m, own_m, drop, reach), step_s)
 
     def feet_ned_m(self) -> Vec3:
@@ -253,7 +263,7 @@ class Subject:
         # The line of sight to its feet is free as far as the shortest plausible range.
         eye, feet = self.sight.pose.position_ned_m, (north, east, down + self.size.likely_m / 2)
         near = between_points(eye, feet, self.size.least_share)
-        return near[0], near[1], near[2] - ANGLE_SIGMA_RAD * abs(level(near) - level(eye))
+        return near[0], near[1], near[2] - ANGLE_SIGMA_RAD * abs(horizontal(near) - horizontal(eye))
 
     def motion_at(self, time_s: float) -> Motion:
         """Acceleration is trusted for a moment only, and velocity for a few seconds."""
@@ -287,9 +297,9 @@ class Subject:
         share *= min(share_of_expected, 1.0) if size_px < STEADY_PX else 1.0
         self._box_share += (max(share, 0.3) - self._box_share) * min(step_s / 0.25, 1.0)
 
-    def hazard(self, seen_from: Vec3, motion: Motion) -> Hazard:
+    def whereabouts(self, seen_from: Vec3, motion: Motion) -> Whereabouts:
         near = between_points(seen_from, motion.position_ned_m, self.least_share)
-        return Hazard(near, motion.position_ned_m, self.separation_m, motion.velocity_ned_mps)
+        return Whereabouts(near, motion.position_ned_m, motion.velocity_ned_mps, self.detected_as)
 
 
 def _slimness(sight: Sight) -> float:

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from skytrack.geometry import Vec3, level
+from skytrack.geometry import Vec3, horizontal
 
 SPACING_M, LENGTH_M = 0.5, 40.0
 
@@ -13,10 +13,12 @@ class Trail:
 
     def add(self, position_ned_m: Vec3) -> None:
         """To go back along the trail uses it up."""
-        points, place_m = self._points, level(position_ned_m)
-        if len(points) > 1 and abs(level(points[-2]) - place_m) < abs(level(points[-1]) - place_m):
+        points, place_m = self._points, horizontal(position_ned_m)
+        if len(points) > 1 and abs(horizontal(points[-2]) - place_m) < abs(
+            horizontal(points[-1]) - place_m
+        ):
             points.pop()
-        elif not points or abs(level(points[-1]) - place_m) > SPACING_M:
+        elif not points or abs(horizontal(points[-1]) - place_m) > SPACING_M:
             points.append(position_ned_m)
 
     def way_back(self) -> list[Vec3]:

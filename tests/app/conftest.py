@@ -13,7 +13,7 @@ from contextlib import suppress
 
 import pytest
 
-from skytrack.app.enquiries import Question, ask
+from skytrack.app.enquiries import Enquiry, ask
 from skytrack.geometry import Box, Lens, Pose, from_euler
 from skytrack.io.video import VideoWriter
 from skytrack.messages.vision import Selection
@@ -158,7 +158,7 @@ class Bench:
     def select(self):
         """The clip's drone keeps still however the aircraft moves, so it is not picked up."""
         settings = load_settings(None, [f"link.url={self.url}"])
-        asyncio.run(ask(settings, Question(command=Selection(box=self.box))))
+        asyncio.run(ask(settings, Enquiry(command=Selection(box=self.box))))
         time.sleep(0.5)
 
     def setpoints(self, since_s):

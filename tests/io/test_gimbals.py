@@ -12,9 +12,9 @@ from hypothesis import strategies as st
 
 from skytrack.geometry import Lens, from_euler, to_euler
 from skytrack.io.gimbals import MOUNTS, servo, siyi
-from skytrack.io.mavlink.link import Link
 from skytrack.io.mavlink.wire import Wire, mav
 from skytrack.io.transport import Port
+from skytrack.io.vehicles.mavlink.link import Link
 from skytrack.messages.flight import GimbalAim, State
 from skytrack.settings import Settings
 from skytrack_sim.gimbal import SimulatedGimbal

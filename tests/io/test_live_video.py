@@ -6,7 +6,7 @@ import numpy as np
 
 from skytrack.io.live_video import LiveVideo
 from skytrack.messages.vision import Frame, Scene
-from skytrack.settings.station import WebSettings
+from skytrack.settings.operator import WebSettings
 
 
 def test_one_encoding_serves_all_watchers_and_none_is_made_for_nobody():

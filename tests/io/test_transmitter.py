@@ -4,9 +4,10 @@ import pytest
 
 from skytrack.geometry import ZERO, Box
 from skytrack.io.transmitter import Transmitter
+from skytrack.io.vehicles import px4
 from skytrack.messages.flight import Adjust, Decision, Inputs, Order, State, Telemetry
 from skytrack.messages.vision import Candidate, Lock, Scene, Selection
-from skytrack.settings.station import RcSettings
+from skytrack.settings.operator import RcSettings
 
 DOUBTFUL, CENTRE, NEAR, EDGE = (Box.around(x, 360, 40, 40) for x in (640, 650, 800, 1200))
 
@@ -20,7 +21,9 @@ def radio():
     def step(switch=1000, knob=1500, film=1000, boxes=(), lock=None, live=True, wait_s=0.1):
         radio.now_s += wait_s
         channels = (1500, 1500, 1500, 1500, switch, knob, film)
-        telemetry = Telemetry(0, ZERO, ZERO, (1, 0, 0, 0), rc_live=live, rc_channels_us=channels)
+        telemetry = Telemetry(
+            0, ZERO, ZERO, (1, 0, 0, 0), px4.DYNAMICS, rc_live=live, rc_channels_us=channels
+        )
         candidates = tuple(
             Candidate(n, box, "person", 0.9, box != DOUBTFUL) for n, box in enumerate(boxes)
         )

@@ -2,15 +2,18 @@ from dataclasses import replace
 
 import pytest
 
-from skytrack.messages.flight import AutopilotFacts, Finding, Telemetry
-from skytrack.safety import parameters, preflight
+from skytrack.io.vehicles import px4
+from skytrack.io.vehicles.mavlink.facts import AutopilotFacts
+from skytrack.io.vehicles.mavlink.preflight import autopilot_findings, fixes, parameter_names
+from skytrack.messages.flight import Finding, Telemetry
+from skytrack.safety import preflight
 from skytrack.safety.alerts import ALERTS, Alerts
 from skytrack.settings import Settings, load_settings
 from skytrack.settings.flight import LimitSettings
 from skytrack_sim.autopilots import AUTOPILOTS
 
 SETTINGS = Settings()
-AIRCRAFT = Telemetry(0.0, (0, 0, 0), (0, 0, 0), (1, 0, 0, 0))
+AIRCRAFT = Telemetry(0.0, (0, 0, 0), (0, 0, 0), (1, 0, 0, 0), px4.DYNAMICS)
 
 
 def facts(kind="px4", **changes):
@@ -28,14 +31,14 @@ def blocking(findings):
 
 
 def blocked_by(known, aircraft=AIRCRAFT, settings=SETTINGS):
-    return blocking(preflight.autopilot_findings(known, aircraft, settings))
+    return blocking(autopilot_findings(known, aircraft, settings))
 
 
 @pytest.mark.parametrize("kind", AUTOPILOTS)
 def test_factory_settings_block_and_the_fixes_mend_them(kind):
     assert "stream-loss timeout" in blocked_by(facts(kind, parameters=AUTOPILOTS[kind].DEFAULTS))
     assert blocked_by(facts(kind)) == []
-    assert "GUID_TIMEOUT" in parameters.names(kind) or kind == "px4"
+    assert "GUID_TIMEOUT" in parameter_names(kind) or kind == "px4"
 
 
 @pytest.mark.parametrize(
@@ -56,14 +59,14 @@ def test_factory_settings_block_and_the_fixes_mend_them(kind):
 def test_an_unsafe_parameter_blocks_and_only_it_is_mended(kind, values, check, fix):
     known = facts(kind, values=values)
     assert blocked_by(known) == [check]
-    assert parameters.fixes(kind, known.parameters, SETTINGS.limits) == dict.fromkeys(values, fix)
+    assert fixes(kind, known.parameters, SETTINGS.limits) == dict.fromkeys(values, fix)
 
 
 def test_newer_px4_has_another_override_parameter():
     values = dict(facts().parameters)
     del values["COM_RC_OVERRIDE"]
     assert blocked_by(facts(parameters=values)) == ["RC override"]
-    assert parameters.fixes("px4", values, SETTINGS.limits) == {}
+    assert fixes("px4", values, SETTINGS.limits) == {}
     assert blocked_by(facts(parameters=values | {"MAN_OVERRIDE_SPD": -1})) == ["RC override"]
     assert blocked_by(facts(parameters=values | {"MAN_OVERRIDE_SPD": 1})) == []
 
@@ -97,7 +100,7 @@ def test_a_serial_line_needs_room(baud, load, good):
 def test_silence_names_the_other_autopilots():
     assert blocked_by(facts(), aircraft=None) == ["position", "RC"]
     assert blocked_by(AutopilotFacts()) == ["link"]
-    (finding,) = preflight.autopilot_findings(AutopilotFacts(other_systems=(3,)), None, SETTINGS)
+    (finding,) = autopilot_findings(AutopilotFacts(other_systems=(3,)), None, SETTINGS)
     assert "Heard system 3" in finding.remedy
 
 

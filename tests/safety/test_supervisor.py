@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from skytrack.io.mavlink.link import PREFIX
+from skytrack.io.vehicles import px4
+from skytrack.io.vehicles.mavlink.link import PREFIX
 from skytrack.messages.flight import Adjust, Finding, ModeReport, Order, Preflight, State, Telemetry
 from skytrack.safety.rules import ENGAGED, RULES
 from skytrack.safety.supervisor import Outlook, Supervisor
@@ -16,7 +17,7 @@ FAILSAFE = ModeReport("Return", obeys=False, wanted=True)
 STICKS = ModeReport("Guided", obeys=False, wanted=True, overridden=True)
 PASSED = Preflight((Finding("link", "ok", ""), Finding("disk", "warning", "")))
 BLOCKED = Preflight((Finding("camera", "blocks", ""),))
-AIRCRAFT = Telemetry(0.0, (0, 0, -10), (0, 0, 0), (1, 0, 0, 0))
+AIRCRAFT = Telemetry(0.0, (0, 0, -10), (0, 0, 0), (1, 0, 0, 0), px4.DYNAMICS)
 
 
 class Bench:

@@ -18,7 +18,7 @@ def test_random_flights_with_faults_breach_nothing(skytrack):
 
 
 def test_without_the_gate_the_campaign_fails(monkeypatch):
-    monkeypatch.setattr(gate, "admit", lambda wish, *_: (wish, ()))
+    monkeypatch.setattr(gate, "admit", lambda desired, *_: (desired, ()))
     assert any(score(Plan("random").flight(seed)).breaches for seed in range(24))
 
 

@@ -12,6 +12,7 @@ from random import Random
 import pytest
 
 from skytrack.io.mavlink.wire import Wire, int_as_float_bits, mav
+from skytrack.io.vehicles import px4
 from skytrack.safety.stopping import run_on_m, stopping_distance_m
 from skytrack_sim.autopilots.px4 import CUSTOM_MODES, Px4
 from skytrack_sim.vehicle import Multicopter
@@ -222,7 +223,7 @@ def test_a_lost_stream_runs_on_no_farther_than_the_gate_allows_for(rig, action, 
     ran_m = abs(rig.place.x - start.x)
     print(f"ran on {ran_m:.1f} m from {start.vx:.1f} m/s")
     assert ran_m == pytest.approx(RAN_ON_M[mode][speed], rel=0.15)
-    assert ran_m < run_on_m(abs(start.vx), 8.0)
+    assert ran_m < run_on_m(abs(start.vx), px4.DYNAMICS)
     rig.speed = 0.0
     assert rig.run(2, lambda: rig.mode == ("offboard", "offboard")) < 0.5  # with no new command
 
@@ -235,7 +236,7 @@ def test_it_stops_within_the_distance_that_the_gate_allows_for(rig, speed):
     stopped_m = abs(rig.place.x - start.x)
     print(f"stopped in {stopped_m:.1f} m from {start.vx:.1f} m/s")
     assert stopped_m == pytest.approx(STOPPED_M[speed], rel=0.2)
-    assert stopped_m < stopping_distance_m(abs(start.vx), 8.0)
+    assert stopped_m < stopping_distance_m(abs(start.vx), px4.DYNAMICS)
 
 
 def test_another_frame_counts_as_a_lost_stream(rig):

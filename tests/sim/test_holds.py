@@ -103,7 +103,7 @@ def test_someone_on_a_roof_is_kept_clear_of_above_the_default_floor(simulate, ta
 
 def test_a_riders_own_person_box_is_no_bystander(simulate):
     flight = simulate(flight_of("bike", [{"for_s": 12, "speed_mps": 2}]), *LOW)
-    assert not any("bystander" in each.cuts for each in flight.during(0))
+    assert not any("bystander" in each.active_limits for each in flight.during(0))
 
 
 def test_a_doubtful_size_keeps_it_from_closing_but_does_not_push_it_back(simulate):

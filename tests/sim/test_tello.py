@@ -42,7 +42,7 @@ def test_the_separation_stays_at_the_least_distance_and_from_one_who_comes_near(
     assert 5 < flight.scores.min_separation_m < 9
 
 
-def test_losing_the_station_stops_it_and_then_lands_it(simulate):
+def test_losing_the_console_stops_it_and_then_lands_it(simulate):
     flight = simulate("tello", subject=AWAY, faults=[{"kind": "rc_loss", "at_s": 5, "for_s": 99}])
     assert flight.speed[flight.window(4, 5)].max() > 0.5
     assert flight.states(6.3) == {State.MANUAL}

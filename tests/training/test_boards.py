@@ -5,8 +5,8 @@ import onnxruntime
 import pytest
 
 from skytrack.errors import UserError
-from skytrack.runtimes.detector import AERIAL_FLOAT
-from skytrack.runtimes.model_file import read_note
+from skytrack.inference.detector import AERIAL_FLOAT
+from skytrack.inference.model_file import read_note
 from skytrack.training.darknet import from_darknet
 
 CFG = """[net]
@@ -97,7 +97,7 @@ def rebuilt_for_the_dpu(folder):
     recipe = runpy.run_path(str(folder / "to_dpu.py"))
     image = recipe["pictures"](folder)[0]
     session = onnxruntime.InferenceSession(folder / "model.onnx")
-    (output,) = recipe["Network"](folder).eval()(image)
+    (output,) = recipe["GraphModule"](folder).eval()(image)
     return output.detach().numpy(), session.run(None, {"image": image.numpy()})[0]
 
 

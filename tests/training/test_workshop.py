@@ -7,7 +7,7 @@ import pytest
 from rich.progress import Progress
 
 from skytrack.errors import UserError
-from skytrack.runtimes.detector import AERIAL_FLOAT, only
+from skytrack.inference.detector import AERIAL_FLOAT, only
 from skytrack.settings.detector import DetectorSettings
 from skytrack.training.dataset import read_dataset
 from skytrack.training.material import read_material
@@ -58,10 +58,10 @@ def test_pruning_and_quantising_keep_a_detector_that_bench_can_compare(
 
 
 def test_the_idle_channels_and_blocks_are_the_ones_removed(torch):
-    from skytrack.training.network import Network
+    from skytrack.training.network import CentreNetwork
     from skytrack.training.pruning import operations_per_pixel, pruned
 
-    parent = Network(["drone"]).eval()
+    parent = CentreNetwork(["drone"]).eval()
     parent.coarse[1].second.norm.weight.data[:] = 0
     parent.merge.norm.weight.data[5:21] = 0
     shallow = pruned(parent, 1, 1)
@@ -99,14 +99,14 @@ def test_the_loss_is_least_for_an_output_that_decodes_to_the_marks(torch):
     from skytrack.geometry import Box
     from skytrack.training.dataset import Mark
     from skytrack.training.loss import loss, target
-    from skytrack.vision.decoding.boxes import Output
-    from skytrack.vision.decoding.centres import GAIN, centres
+    from skytrack.vision.detection.decoding.boxes import OutputTensor
+    from skytrack.vision.detection.decoding.centres import GAIN, centres
 
     box = Box(21.3, 40.6, 17, 9)
     maps = target([Mark("bird", box), Mark("tree", Box(70, 9, 9, 9))], ["drone", "bird"], 96)
     kind = 4.6 * maps[5]
     ideal = np.stack([24 * maps[0] - 12, *GAIN * maps[1:5], 0 * kind, kind])[None]
-    found = centres([Output(ideal)], (96, 96))
+    found = centres([OutputTensor(ideal)], (96, 96))
     assert np.hstack((found.centres, found.sizes)) == pytest.approx(
         np.tile((*box.centre, 17, 9), (len(found.scores), 1)), abs=0.01
     )

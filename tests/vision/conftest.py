@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 import pytest
 
+from skytrack.app.plugins import PLUGINS
+from skytrack.app.vision_runner import VisionRunner
 from skytrack.geometry import Box
 from skytrack.io.video import VideoWriter
 from skytrack.messages.vision import Detection, Detections, Frame, Selection
-from skytrack.runtimes.own import OWN
-from skytrack.runtimes.pipeline import VisionRunner
 from skytrack.settings import load_settings
 
 WIDTH, HEIGHT = 480, 270
@@ -84,7 +84,7 @@ class Stage:
         With `pose`, from time to the camera's, it is in flight.
         """
         self._answer = answer or self._answer
-        self._monkeypatch.setattr(OWN, "detector", lambda: self)
+        self._monkeypatch.setattr(PLUGINS, "detector", lambda: self)
         changes = [f"subject.class={actors[0].label}", *settings]
         vision = VisionRunner(load_settings(None, changes, self._folder), on_aircraft=bool(pose))
         select = {0: Selection(box=actors[0].box(0))} if select is None else select

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from skytrack.app.plugins import PLUGINS
 from skytrack.guidance.laws import LAWS
-from skytrack.runtimes.own import OWN
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -24,7 +24,7 @@ def example(monkeypatch, capsys, tmp_path):
         return capsys.readouterr().out
 
     yield run
-    OWN.tracker = OWN.detector = None
+    PLUGINS.tracker = PLUGINS.detector = None
     LAWS.pop("own", None)
 
 

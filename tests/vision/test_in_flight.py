@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from skytrack.app.vision_runner import VisionRunner
 from skytrack.geometry import Box, Lens, Pose, from_euler
 from skytrack.io.video import read_video
 from skytrack.messages.vision import Frame, Selection
-from skytrack.runtimes.pipeline import VisionRunner
 from skytrack.settings import load_settings
 from skytrack.vision.pickup import FlightCheck
 

@@ -8,7 +8,7 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from skytrack.runtimes import store
+from skytrack.inference import store
 
 CONTENT = b"weights" * 1000
 

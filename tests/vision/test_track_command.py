@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 import pytest
 
+from skytrack.app.plugins import PLUGINS
 from skytrack.geometry import Box
 from skytrack.io.video import read_video
-from skytrack.runtimes.own import OWN
 
 FIRST = "90,96,20,48"
 WALKER = "--class", "person", "--box", FIRST
@@ -131,7 +131,7 @@ def test_it_will_not_write_over_its_input(cli, walk):
 def test_several_candidates_are_numbered_for_select(cli, stage, tmp_path, monkeypatch):
     actors = [stage.Actor(lambda t, x=x: (x, 130), seed=x) for x in (100, 300)]
     stage.film(tmp_path / "two.mp4", actors)
-    monkeypatch.setattr(OWN, "detector", lambda: stage)
+    monkeypatch.setattr(PLUGINS, "detector", lambda: stage)
     assert "2 objects fit the class person" in cli("track", "two.mp4", "--class", "person").err
     assert cv2.imread(tmp_path / "two-candidates.png").shape == (270, 480, 3)
     cli("track", "two.mp4", "--class", "person", "--select", 2, "--start", 1, "--out", "b.csv")

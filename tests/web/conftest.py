@@ -11,11 +11,11 @@ from urllib.parse import urlsplit
 import numpy as np
 import pytest
 
-from skytrack.app.ground import Ground
+from skytrack.app.operator_links import OperatorLinks
 from skytrack.geometry import Box, from_euler
 from skytrack.io.camera import CameraStatus
-from skytrack.io.mavlink.link import Link
-from skytrack.io.tello.link import TelloLink
+from skytrack.io.vehicles import px4
+from skytrack.io.vehicles.kinds import vehicle_for
 from skytrack.messages.flight import Decision, Inputs, State, SubjectState, Telemetry
 from skytrack.messages.vision import Candidate, Frame, Scene
 from skytrack.settings import load_settings
@@ -33,12 +33,10 @@ class Rig:
         self.label, self.seeing, self.stepping, self.running = "drone", True, True, True
         subject = SubjectState((8.0, 3.0, -10.0), (0.0, 0.0, 0.0), 9.5, 0.3)
         self.decision = Decision(State.HOLDING, "new subject", distance_m=10.0, subject=subject)
-        self.link, self.piloted = Link(self.settings.link, {}), []
-        if self.settings.link.is_tello:
-            self.link = TelloLink(self.settings.link.url)
-            self.link.cockpit.submit = self.piloted.append
+        vehicle, self.piloted = vehicle_for(self.settings), []
+        self.link, vehicle.pilot = vehicle.mavlink, vehicle.pilot and self.piloted.append
         status = CameraStatus(15, 0.1, (320, 180), "")
-        self.ground = Ground(self.settings, self.link, self.submitted.append, lambda: status)
+        self.ground = OperatorLinks(self.settings, vehicle, self.submitted.append, lambda: status)
 
     @staticmethod
     def square(index):
@@ -56,7 +54,12 @@ class Rig:
             if self.seeing:
                 self.ground.video.show(Frame(index, now_s, image), scene)
             telemetry = Telemetry(
-                now_s, (0, 0, -12), (0, 0, 0), from_euler(0, 0, 0.3), flying=self.flying
+                now_s,
+                (0, 0, -12),
+                (0, 0, 0),
+                from_euler(0, 0, 0.3),
+                px4.DYNAMICS,
+                flying=self.flying,
             )
             events = tuple(self.events.pop(0) for _ in list(self.events))
             if self.stepping:

@@ -10,17 +10,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from skytrack.errors import UserError
-from skytrack.io.mavlink.link import Link
 from skytrack.io.mavlink.wire import Wire, mav
 from skytrack.io.qgc.camera import OLD_REQUESTS, TrackingCamera
-from skytrack.io.tello.cockpit import Sticks
+from skytrack.io.vehicles.mavlink.link import Link
 from skytrack.messages.flight import Adjust, Decision, Inputs, Order, State
-from skytrack.messages.vision import Frame, Scene, Selection
+from skytrack.messages.piloting import Sticks
+from skytrack.messages.vision import Frame, Refused, Scene, Selection
 from skytrack.settings import load_settings
-from skytrack.vision.selection import History, Refused
+from skytrack.vision.selection import FrameHistory
 from skytrack.web import requests
-from skytrack.web.board import Board, as_json
-from skytrack.web.desk import Desk
+from skytrack.web.arbiter import CommandArbiter
+from skytrack.web.state import ConsoleState, as_json
 
 SETTINGS = load_settings(None, ["qgc.system=255", "qgc.video_host=127.0.0.1"])
 NUMBERS = st.sampled_from([0, 1, -1, 0.3, 20, 60, 10**30, 1e-320]) | st.floats()
@@ -67,7 +67,7 @@ def assert_sound(command):
         case Sticks():
             assert max(map(abs, command)) <= 1
         case Selection() if command != Selection():
-            history, image = History(), np.zeros((90, 160, 3), np.uint8)
+            history, image = FrameHistory(), np.zeros((90, 160, 3), np.uint8)
             for index in range(3):
                 history.add(Frame(index, index / 10, image), image, np.eye(3))
             with suppress(Refused):
@@ -78,11 +78,11 @@ def assert_sound(command):
 @settings(max_examples=200)
 @given((REQUESTS | BOXES | JUNK).map(json.dumps) | st.text() | st.binary())
 def test_from_a_page(text):
-    desk = Desk(SETTINGS.web, Board(SETTINGS), assert_sound, bool, assert_sound)
+    arbiter = CommandArbiter(SETTINGS.web, ConsoleState(SETTINGS), assert_sound, bool, assert_sound)
     try:
         request = requests.parse(text)
         if not isinstance(request, requests.Ping | requests.Offer):
-            desk.command(object(), request)
+            arbiter.command(object(), request)
     except UserError as error:
         assert 0 < len(json.loads(as_json({"text": str(error)}))["text"]) <= 200
 

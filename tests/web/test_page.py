@@ -3,8 +3,8 @@
 import pytest
 
 from skytrack.geometry import Box
-from skytrack.io.tello.cockpit import Sticks
 from skytrack.messages.flight import Adjust, Finding, Notice, Order, Preflight
+from skytrack.messages.piloting import Sticks
 
 expect = pytest.importorskip("playwright.sync_api").expect
 

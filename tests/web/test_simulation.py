@@ -30,7 +30,7 @@ def link(tmp_path, browser):
     command = [sys.executable, "-m", "skytrack", "sim", "still.yaml", "--realtime"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as simulation:
         try:
-            yield next(line.split()[1] for line in simulation.stderr if line.startswith("station:"))
+            yield next(line.split()[1] for line in simulation.stderr if line.startswith("console:"))
         finally:
             simulation.terminate()
             simulation.communicate()

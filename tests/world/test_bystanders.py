@@ -1,14 +1,14 @@
 import pytest
 
 from skytrack.geometry import Lens, Pose, from_euler
-from skytrack.world.bystanders import Bystanders, Glimpse
+from skytrack.world.bystanders import Bystanders, Observation
 
 LENS = Lens.from_hfov(1280, 720, 90)
 FACING, AWAY = (Pose((0, 0, -5), from_euler(0, -0.4, yaw), LENS) for yaw in (0, 3))
 
 
 def person(north, east=0.0, number=1, confirmed=True, standing=True):
-    return Glimpse(number, "person", (north, east, -0.85), 0.5, True, confirmed, standing)
+    return Observation(number, "person", (north, east, -0.85), 0.5, True, confirmed, standing)
 
 
 def watched(people, pose, begin_s, end_s, shown=lambda t: []):

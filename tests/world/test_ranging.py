@@ -4,21 +4,22 @@ import numpy as np
 import pytest
 
 from skytrack.geometry import Box, Lens, Pose, from_euler
+from skytrack.io.vehicles import px4
 from skytrack.messages.flight import Telemetry
 from skytrack.messages.vision import Candidate, Frame, Lock, Scene
 from skytrack.safety.clearances import hazards
 from skytrack.settings.flight import LimitSettings
 from skytrack.settings.vision import SubjectSettings
 from skytrack.subjects import KINDS
-from skytrack.vision.stereo import seen_in_stereo
+from skytrack.vision.depth.stereo import seen_in_stereo
+from skytrack.world.model import WorldModel
 from skytrack.world.sight import Sight
-from skytrack.world.size import Size
-from skytrack.world.surroundings import World
+from skytrack.world.size import SizeEstimate
 from skytrack_sim.render import Body, Renderer, true_box
 
 LENS = Lens.from_hfov(1280, 720, 90)
 WIDE = Lens(1280, 720, 640, 640, 640, 360, (-0.25, 0.06, 0, 0, 0))
-AIRCRAFT = Telemetry(0.0, (0, 0, -5), (0, 0, 0), (1, 0, 0, 0))
+AIRCRAFT = Telemetry(0.0, (0, 0, -5), (0, 0, 0), (1, 0, 0, 0), px4.DYNAMICS)
 PERSON = Body("person", (10, 0, -0.85), (1, 0, 0, 0), 1.7)
 LOW = LimitSettings(floor_m=4)
 RANGE_M = math.hypot(10, 4.15)
@@ -40,7 +41,7 @@ def test_ray_and_range_do_not_depend_on_where_the_camera_points(lens, angles):
 
 
 def watch(views, settings, detected_as="person", selected=True):
-    world = World(SubjectSettings(**settings))
+    world = WorldModel(SubjectSettings(**settings))
     for step, (pose, box) in enumerate(views):
         lock = Lock(box, "detector", 0.9, detected_as)
         world.see(
@@ -76,8 +77,9 @@ def test_a_person_is_never_followed_unselected_and_always_gets_five_metres():
 
 @pytest.mark.parametrize(("detected_as", "separation_m"), [("drone", 3), (None, 5)])
 def test_only_a_confirmed_drone_gets_three_metres(detected_as, separation_m):
-    world, _ = watch([(camera(), Box(600, 300, 30, 12))] * 20, {"class": "drone"}, detected_as)
-    assert world.subject.separation_m == separation_m
+    world, now_s = watch([(camera(), Box(600, 300, 30, 12))] * 20, {"class": "drone"}, detected_as)
+    (hazard,) = hazards(now_s, world, AIRCRAFT, world.motion(now_s), LOW)
+    assert hazard.separation_m == separation_m
 
 
 def test_the_ground_teaches_a_childs_size():
@@ -87,7 +89,7 @@ def test_the_ground_teaches_a_childs_size():
 
 
 def test_measured_ranges_settle_the_size_though_some_miss_the_subject():
-    size = Size(KINDS["person"], None, 0.35)
+    size = SizeEstimate(KINDS["person"], None, 0.35)
     assert size.least_share < 0.5
     for step in range(300):
         size.see_ranged((1.2, 1.6, 40.0)[step % 3])
@@ -118,7 +120,7 @@ def test_a_stereo_pair_gives_the_range():
 
 
 def test_a_bystander_is_a_hazard_but_the_subject_seen_twice_is_not():
-    box, world = true_box(camera(), PERSON), World(SubjectSettings(**{"class": "person"}))
+    box, world = true_box(camera(), PERSON), WorldModel(SubjectSettings(**{"class": "person"}))
     itself = Candidate(1, box, "person", 0.9)
     late = Candidate(2, box._replace(y=box.y + 0.4 * box.h), "person", 0.9)
     child = Candidate(3, box._replace(h=0.7 * box.h), "person", 0.9)
@@ -157,7 +159,7 @@ def test_a_box_that_swelled_for_long_is_believed_as_soon_as_it_is_whole_again():
     whole = true_box(camera(), PERSON)
     swollen = Box.around(*whole.centre, 1.4 * whole.w, 1.4 * whole.h)
     views = [(camera(), box) for box in [whole] * 60 + [swollen] * 140 + [whole] * 6]
-    world, now_s = watch(views, {"class": "person", "size_m": 1.7})
+    world, _ = watch(views, {"class": "person", "size_m": 1.7})
     assert world.subject.sight_range_m == pytest.approx(RANGE_M, rel=0.1)
     assert world.subject.is_ranged
 

@@ -4,7 +4,7 @@ import math
 from random import Random
 from typing import ClassVar
 
-from skytrack.geometry import capped, level, ned
+from skytrack.geometry import capped, horizontal, ned
 from skytrack.io.mavlink.wire import Message, mav
 from skytrack.messages.flight import Setpoint
 from skytrack_sim.autopilots.base import Autopilot, Mode
@@ -70,14 +70,16 @@ class ArduCopter(Autopilot):
     def _offboard(self) -> Setpoint:
         """It shapes each setpoint to its own acceleration limit, and brakes after a timeout."""
         fresh = self.now_s - self._setpoint_s < self.parameters["GUID_TIMEOUT"]
-        wish = self._setpoint if fresh else Setpoint()
-        push = (level(wish.velocity_ned_mps) - self._shaped_mps) / SHAPING_S
+        desired = self._setpoint if fresh else Setpoint()
+        push = (horizontal(desired.velocity_ned_mps) - self._shaped_mps) / SHAPING_S
         push = capped(
-            push + level(wish.acceleration_ned_mps2), self.parameters["WPNAV_ACCEL"] / 100
+            push + horizontal(desired.acceleration_ned_mps2), self.parameters["WPNAV_ACCEL"] / 100
         )
         self._shaped_mps += push * STEP_S
         return Setpoint(
-            ned(self._shaped_mps, wish.velocity_ned_mps[2]), ned(push, 0.0), wish.yaw_rate_radps
+            ned(self._shaped_mps, desired.velocity_ned_mps[2]),
+            ned(push, 0.0),
+            desired.yaw_rate_radps,
         )
 
     def _custom_mode(self, mode: Mode) -> int:

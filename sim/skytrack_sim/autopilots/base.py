@@ -5,12 +5,12 @@ from abc import ABC, abstractmethod
 from random import Random
 from typing import ClassVar, Literal
 
-from skytrack.geometry import capped, clamp, level, ned
-from skytrack.io.mavlink.flavours import FLAVOURS
-from skytrack.io.mavlink.link import PX4_SITL_UID
+from skytrack.geometry import capped, clamp, horizontal, ned
 from skytrack.io.mavlink.wire import Message, Wire, int_as_float_bits, int_from_float_bits, mav
+from skytrack.io.vehicles.autopilots import FLAVOURS
+from skytrack.io.vehicles.mavlink.preflight import fixes
+from skytrack.io.vehicles.px4 import SITL_UID
 from skytrack.messages.flight import Setpoint
-from skytrack.safety.parameters import fixes
 from skytrack.settings.flight import LimitSettings
 from skytrack_sim.autopilots.telemetry import Reporter
 from skytrack_sim.vehicle import STEP_S, Multicopter
@@ -42,7 +42,7 @@ class Autopilot(ABC):
         self.stick = 0.0  # the pitch stick, from -1 to 1
         self.takeoff_up_m = 5.0
         self.battery_low = False
-        self.uid = PX4_SITL_UID + system_id - 1 if self.KIND == mav.MAV_AUTOPILOT_PX4 else 0
+        self.uid = SITL_UID + system_id - 1 if self.KIND == mav.MAV_AUTOPILOT_PX4 else 0
         self._system_id = system_id
         self._rc_heard_s = self._setpoint_s = -math.inf
         self._setpoint = Setpoint()
@@ -178,12 +178,13 @@ class Autopilot(ABC):
         if not self.armed:
             return Setpoint((0.0, 0.0, 1.0))
         if self.mode == "offboard":
-            wish = self._offboard()
+            desired = self._offboard()
             self._flown_mps, self._held_down_m = vehicle.velocity_mps, vehicle.down_m
             velocity = ned(
-                level(wish.velocity_ned_mps), wish.velocity_ned_mps[2] + self._sink_bias_mps
+                horizontal(desired.velocity_ned_mps),
+                desired.velocity_ned_mps[2] + self._sink_bias_mps,
             )
-            return Setpoint(velocity, wish.acceleration_ned_mps2, wish.yaw_rate_radps)
+            return Setpoint(velocity, desired.acceleration_ned_mps2, desired.yaw_rate_radps)
         wanted = 0j
         if self.mode == "position" and self.reporter.rc_live:
             wanted = (

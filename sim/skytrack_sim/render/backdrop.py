@@ -7,10 +7,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from skytrack.geometry import ZERO, Array, Image, Lens, Pose, Vec3
+from skytrack.geometry import ZERO, Array, Floats, Image, Lens, Pose, Vec3
 from skytrack_sim.render import textures
 from skytrack_sim.render.sprites import Sprite, paste
-from skytrack_sim.render.textures import Floats, Tiles
+from skytrack_sim.render.textures import Tiles
 
 CLOUD_BASE_M = 900.0
 HAZE_M = 1200.0  # the distance at which half the ground's colour is lost

@@ -3,12 +3,9 @@
 import cv2
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 from scipy import fft
 
-from skytrack.geometry import Array, Image
-
-Floats = NDArray[np.float32]
+from skytrack.geometry import Array, Floats, Image
 
 SIDE = 512
 _CROPS = np.array([(62, 122, 84), (52, 102, 66), (72, 132, 112), (96, 148, 164), (72, 98, 118)])

@@ -1,4 +1,4 @@
-description: Ten minutes with two walkers and nobody selected, to try the station with --realtime.
+description: Ten minutes with two walkers and nobody selected, to try the console with --realtime.
 selected: false
 variety: 0
 settings:

@@ -4,7 +4,7 @@ import math
 
 from skytrack.errors import UserError
 from skytrack.geometry import compose
-from skytrack.io.tello.cockpit import Piloting, Sticks
+from skytrack.messages.piloting import Piloting, Sticks
 from skytrack_sim.judge import ENDS_CONTROL, REACTION_S, Judge
 from skytrack_sim.pilot import Pilot
 from skytrack_sim.tello.firmware import Firmware
@@ -16,7 +16,7 @@ MAVLINK_ONLY = {"return", "frame_jump", "reboot", "link_burst", "gimbal_silent"}
 
 
 class SimulatedTello:
-    """Here `rc_loss` is the loss of the station, and `position_invalid` that of optical flow."""
+    """Here `rc_loss` is the loss of the console, and `position_invalid` that of optical flow."""
 
     gimbal = None
 
@@ -56,7 +56,7 @@ class SimulatedTello:
         data = firmware.state() or firmware.reply()
         return b"" if world.has_fault("link_drop", now_s) else data
 
-    def station(self, now_s: float) -> list[Piloting]:
+    def console(self, now_s: float) -> list[Piloting]:
         """Takes off, climbs to the station's height, and then acts as the scenario's pilot."""
         phase, high = self.firmware.phase, -self.vehicle.down_m > self._up_m - 0.3
         waiting = now_s < self._world.start_s

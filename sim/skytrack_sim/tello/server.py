@@ -1,4 +1,4 @@
-"""The simulated Tello on loopback UDP, in real time. Its pilot is whoever opens the station."""
+"""The simulated Tello on loopback UDP, in real time. Its pilot is whoever opens the console."""
 
 import asyncio
 import math
@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from skytrack.app.enquiries import Question, ask
-from skytrack.app.eyes import Worker
+from skytrack.app.enquiries import Enquiry, ask
+from skytrack.app.vision_threads import Worker
 from skytrack.errors import UserError
 from skytrack.geometry import Pose
 from skytrack.io.live_video import Encoder
@@ -94,7 +94,7 @@ class RealtimeTello(Realtime):
         """A Tello's link does not show whose sticks it carries, so here skytrack is asked."""
         while True:
             with suppress(UserError):
-                if reply := await ask(self.world.settings, Question(about="station")):
+                if reply := await ask(self.world.settings, Enquiry(about="console")):
                     self.judge.state = reply.state
             tello.follows = self.judge.state in ENGAGED
             if tello.follows and self.world.start_s == math.inf:

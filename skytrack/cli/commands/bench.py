@@ -31,8 +31,8 @@ def command(
     import cv2
     from rich.console import Console
 
-    from skytrack.runtimes.detector import AERIAL_FLOAT, AERIAL_INT8, only
-    from skytrack.runtimes.network import SUFFIXES
+    from skytrack.inference.detector import AERIAL_FLOAT, AERIAL_INT8, only
+    from skytrack.inference.network import SUFFIXES
     from skytrack.settings import load_settings
     from skytrack.settings.detector import DetectorSettings
     from skytrack.settings.documents import validated
@@ -62,7 +62,7 @@ def command(
     with progress_bar() as progress:
         stills = read_material(data, loose, progress, "val").val
         rows = [
-            comparison.Row(
+            comparison.ModelRow(
                 name, runtime, score(detector, progress.track(stills, description="Measuring"))
             )
             for name, runtime, detector in entries

@@ -27,7 +27,7 @@ def board(out: Annotated[Path, typer.Argument(metavar="FILE.png")] = Path("board
     """Write the board to print, or to show on a flat screen. Its size does not matter."""
     import cv2
 
-    from skytrack.evaluation.calibration.board import board_image
+    from skytrack.calibration.board import board_image
     from skytrack.io.files import replacing
 
     if out.suffix.lower() != ".png":
@@ -48,7 +48,7 @@ def lens(
     """Find the lens from a recording of the board, made in the mode that you fly."""
     import math
 
-    from skytrack.evaluation.calibration.board import calibrate_lens
+    from skytrack.calibration.board import calibrate_lens
     from skytrack.io.camera.lens import sensor_mode, write_calibration
     from skytrack.io.video import count_frames, read_video
     from skytrack.settings import load_settings
@@ -75,7 +75,7 @@ def lens(
 @command.command()
 def flight(path: Annotated[Path, typer.Argument(metavar="LOG")], as_json: Json = False) -> None:
     """Find the delay and mounting angles from a flight near a subject that stands still."""
-    from skytrack.evaluation.calibration.mounting import calibrate_mounting
+    from skytrack.calibration.mounting import calibrate_mounting
     from skytrack.io.recorder import FlightLog
 
     log = FlightLog(path)

@@ -15,8 +15,8 @@ def command(
     out: Annotated[Path, typer.Option(metavar="FILE.onnx")] = Path("darknet.onnx"),
 ) -> None:
     """Turn Darknet's YOLOv3, v4 or v7 into a model for detector.model."""
+    from skytrack.inference.detector import only
     from skytrack.io.files import replacing
-    from skytrack.runtimes.detector import only
     from skytrack.settings.detector import DetectorSettings
     from skytrack.training.darknet import from_darknet
     from skytrack.training.dataset import text_lines

@@ -93,7 +93,7 @@ def command(
     variants: dict[str, list[str]] = {" ".join(assignments or ["default"]): []}
     variants |= {each: each.split() for each in against or ()}
     with progress_bar() as progress:
-        trial = evaluating.Trial(
+        trial = evaluating.Evaluation(
             variants, lambda changes: load_settings(config, [*common, *changes], models), progress
         )
         for changes in variants.values():

@@ -12,7 +12,7 @@ from skytrack.errors import UserError
 
 command = typer.Typer(help="Make a model for a DPU or an RKNN board.", no_args_is_help=True)
 
-Size = Annotated[
+SizeOption = Annotated[
     str | None, typer.Option(metavar="WxH", help="The input's size, if the model leaves it free.")
 ]
 
@@ -22,7 +22,7 @@ def dpu(
     model: Model,
     data: Data,
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")] = Path("dpu"),
-    size: Size = None,
+    size: SizeOption = None,
     leaky: Annotated[
         bool, typer.Option("--leaky", help="Swap SiLU and Mish for LeakyReLU.")
     ] = False,
@@ -53,7 +53,7 @@ def rknn(
     model: Model,
     data: Data,
     out: Annotated[Path, typer.Option(metavar="FILE.rknn")] = Path("model.rknn"),
-    size: Size = None,
+    size: SizeOption = None,
     chip: str = "rk3588",
     python: Annotated[
         Path,
@@ -63,7 +63,7 @@ def rknn(
     ] = Path(sys.executable),
 ) -> None:
     """Convert with Rockchip's toolkit, and compare its simulator with onnxruntime."""
-    from skytrack.runtimes.model_file import note_path
+    from skytrack.inference.model_file import note_path
     from skytrack.training.boards.exports import Export
     from skytrack.training.dataset import read_dataset
 

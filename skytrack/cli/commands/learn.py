@@ -14,8 +14,10 @@ from skytrack.errors import UserError
 
 command = typer.Typer(no_args_is_help=True, help="Train a network on simulated data.")
 
-Out = Annotated[Path, typer.Option(metavar="FILE", help="The weights to write.")]
-Steps = Annotated[int, typer.Option(min=1, max=1_000_000, help="How many batches to train on.")]
+WeightsOut = Annotated[Path, typer.Option(metavar="FILE", help="The weights to write.")]
+LearnSteps = Annotated[
+    int, typer.Option(min=1, max=1_000_000, help="How many batches to train on.")
+]
 
 
 @contextmanager
@@ -31,7 +33,7 @@ def _writing(out: Path, suffix: str) -> Iterator[Path]:
 
 
 @command.command()
-def motion(out: Out = Path("motion.npz"), steps: Steps = 4000, seed: Seed = 0) -> None:
+def motion(out: WeightsOut = Path("motion.npz"), steps: LearnSteps = 4000, seed: Seed = 0) -> None:
     """The LSTM of tracker.predictor=lstm."""
     with _writing(out, ".npz") as partial, progress_bar() as bar:
         from skytrack.training.motion import train
@@ -41,12 +43,15 @@ def motion(out: Out = Path("motion.npz"), steps: Steps = 4000, seed: Seed = 0) -
 
 @command.command()
 def mask(
-    out: Out = Path("mask.onnx"), steps: Steps = 9000, seed: Seed = 0, models: Models = None
+    out: WeightsOut = Path("mask.onnx"),
+    steps: LearnSteps = 9000,
+    seed: Seed = 0,
+    models: Models = None,
 ) -> None:
     """The mask branch of tracker.mask=true. It needs NanoTrack's backbone."""
     with _writing(out, ".onnx") as partial, progress_bar() as bar:
-        from skytrack.runtimes.store import BACKBONE
-        from skytrack.runtimes.tracker import load_network
+        from skytrack.inference.store import BACKBONE
+        from skytrack.inference.tracker_networks import load_network
         from skytrack.settings import load_settings
         from skytrack.training.mask_branch import examples, train
 

@@ -1,4 +1,4 @@
-"""`skytrack link`: the running station's link and QR code."""
+"""`skytrack link`: the running console's link and QR code."""
 
 import json
 
@@ -7,16 +7,16 @@ from skytrack.errors import UserError
 
 
 def command(config: Config = None, assignments: Assignments = None, as_json: Json = False) -> None:
-    """Print the running station's link and its QR code. Whoever has them can steer."""
+    """Print the running console's link and its QR code. Whoever has them can steer."""
     import asyncio
 
     import segno
 
-    from skytrack.app.enquiries import Question, ask
+    from skytrack.app.enquiries import Enquiry, ask
     from skytrack.settings import load_settings
 
     settings = load_settings(service_config(config), assignments or ())
-    reply = asyncio.run(ask(settings, Question(about="station")))
+    reply = asyncio.run(ask(settings, Enquiry(about="console")))
     if not reply:
         raise UserError(
             f"skytrack is not running on {settings.link.url}: "

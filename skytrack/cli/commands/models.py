@@ -24,7 +24,7 @@ def show(
     as_json: Json = False,
 ) -> None:
     """Show each file, what it is for, and whether it is there."""
-    from skytrack.runtimes.store import CATALOGUE
+    from skytrack.inference.store import CATALOGUE
     from skytrack.settings import load_settings
 
     folder = load_settings(config, assignments or (), models).models
@@ -40,7 +40,7 @@ def show(
 @command.command()
 def pull(config: Config = None, assignments: Assignments = None, models: Folder = None) -> None:
     """Download the missing files from their makers, and check each one's SHA-256."""
-    from skytrack.runtimes import store
+    from skytrack.inference import store
     from skytrack.settings import load_settings
 
     folder = load_settings(config, assignments or (), models).models

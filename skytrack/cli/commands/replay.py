@@ -24,11 +24,11 @@ def command(
     import csv
     from dataclasses import asdict
 
-    from skytrack.evaluation.replay import HEADER, Tally, cells, replay
+    from skytrack.app.replay import HEADER, ReplayTally, cells, replay
     from skytrack.io.files import replacing
     from skytrack.io.recorder import FlightLog
 
-    log, tally = FlightLog(path), Tally()
+    log, tally = FlightLog(path), ReplayTally()
     settings = log.settings(assignments or ())
     if out and out.exists() and out.samefile(path):
         raise UserError(f"cannot write {out}: it is the input")

@@ -23,7 +23,7 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Write one self-contained page: states and causes, range, framing, path, delays, limits."""
-    from skytrack.evaluation.flight_report import write_report
+    from skytrack.reports import write_report
 
     out = out or path.parent / f"{path.stem}.html"
     if out.exists() and any(out.samefile(given) for given in (path, truth) if given):

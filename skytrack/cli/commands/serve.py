@@ -28,9 +28,9 @@ def command(
     """Detect for an aircraft whose own computer is too slow."""
     import zmq
 
-    from skytrack.runtimes.detector import load_detector
-    from skytrack.runtimes.offboard.server import answer_newest, listening
-    from skytrack.runtimes.offboard.wire import AIRCRAFT_KEY, server_keys
+    from skytrack.inference.detector import load_detector
+    from skytrack.inference.offboard.server import answer_newest, listening
+    from skytrack.inference.offboard.wire import AIRCRAFT_KEY, server_keys
     from skytrack.settings import load_settings
 
     settings, folder = load_settings(config, assignments or (), models), keys.expanduser()

@@ -25,6 +25,7 @@ def command(
     from skytrack.io.camera.sources import redacted
     from skytrack.io.setup import install, probe
     from skytrack.io.setup.config_text import with_values
+    from skytrack.io.vehicles.kinds import traits_of
     from skytrack.settings import Settings
     from skytrack.settings.documents import merged, parse_assignment, read_yaml, validated
     from skytrack.settings.flight import parse_address
@@ -39,8 +40,8 @@ def command(
     given = merged(map(parse_assignment, assignments or ()))
     values = merged([install.SERVICE_VALUES if first else {}, given])
     settings = validated(Settings, merged([read_yaml(template), values]), "settings")
-    if settings.link.is_tello:
-        raise UserError("a Tello needs no service: run `skytrack fly` on a laptop")
+    if not traits_of(settings).carries_computer:
+        raise UserError("this aircraft needs no service: run `skytrack fly` on a laptop")
     if lens := settings.camera.calibration:
         values["camera"] = values.get("camera", {}) | {"calibration": str(lens.resolve())}
     if live:

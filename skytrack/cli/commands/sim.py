@@ -42,7 +42,7 @@ def command(
         str | None, Option(metavar="ADDRESS", help="A Dask scheduler for --runs.")
     ] = None,
     realtime: Annotated[
-        bool, Option("--realtime", help="Run `skytrack fly` as a process, with its web station.")
+        bool, Option("--realtime", help="Run `skytrack fly` as a process, with its web console.")
     ] = False,
     autopilot: Annotated[
         str | None,

@@ -41,11 +41,12 @@ def command(
     as_json: Json = False,
 ) -> None:
     """Track a subject in a recording."""
+    from skytrack.app.mot_playback import MotPlayback
+    from skytrack.app.playback import Choice, Playback
     from skytrack.cli import tracking
+    from skytrack.inference.store import missing_weights_notice
+    from skytrack.io.motchallenge import mot_lines, pictures_of, read_detections
     from skytrack.io.video import count_frames, read_video
-    from skytrack.runtimes.everyone import Everyone, mot_lines, pictures_of, read_detections
-    from skytrack.runtimes.playback import Choice, Playback
-    from skytrack.runtimes.store import missing_weights_notice
     from skytrack.settings import load_settings
     from skytrack.training.recording import dataset_writer
 
@@ -65,10 +66,10 @@ def command(
     tracking.check_outputs((source, detections, config), (out, video))
     total = count_frames(source)
     frames = read_video(source, fps)
-    runner: Everyone | Playback
+    runner: MotPlayback | Playback
     if everyone:
         known = read_detections(detections, settings.subject.label) if detections else None
-        runner = Everyone(settings, known)
+        runner = MotPlayback(settings, known)
         frames = (frame for frame in frames if frame.exposed_at_s >= start)
     elif pick:
         runner = Playback(settings, tracking.picked(source, settings))

@@ -33,7 +33,7 @@ def redacted(text: str) -> str:
     return re.sub(r"(?i)(pass\w*|pwd?|token|key|secret|auth)=[^&\s]+", r"\1=***", text)
 
 
-class Source:
+class CameraSource:
     """An address that FFmpeg opens as it is."""
 
     paced = False  # the reader must wait for each frame's time by itself
@@ -59,7 +59,7 @@ class Source:
         return ""
 
 
-class File(Source):
+class File(CameraSource):
     paced = True
 
     def __init__(self, address: str) -> None:
@@ -75,7 +75,7 @@ class File(Source):
         return av.open(f"file:{Path(self.address).expanduser()}")
 
 
-class V4l2(Source):
+class V4l2(CameraSource):
     def __init__(self, address: str, mode: str) -> None:
         super().__init__(address)
         size, rate = mode.split("@")
@@ -89,7 +89,7 @@ class V4l2(Source):
         return av.open(self.address, format="v4l2", options=self._options)
 
 
-class Rtp(Source):
+class Rtp(CameraSource):
     """Bare RTP does not say what it carries, so the address does."""
 
     def __init__(self, address: str) -> None:
@@ -115,7 +115,7 @@ class Rtp(Source):
         return av.open(description, "r", format="sdp", options=options, timeout=TIMEOUTS_S)
 
 
-class BareH264(Source):
+class BareH264(CameraSource):
     """H.264 straight in UDP datagrams, as a Tello sends it. Nothing in it names its format."""
 
     def _open(self) -> InputContainer:
@@ -126,7 +126,7 @@ class BareH264(Source):
         return av.open(address, format="h264", options=options, timeout=TIMEOUTS_S)
 
 
-class Command(Source):
+class CommandSource(CameraSource):
     """A program that writes video to its standard output. No shell runs it."""
 
     def __init__(self, address: str) -> None:
@@ -178,16 +178,16 @@ class Command(Source):
         return redacted("".join(self._said).strip())[:200]
 
 
-def source_for(settings: CameraSettings) -> Source:
+def source_for(settings: CameraSettings) -> CameraSource:
     address = settings.source.strip()
     if address.startswith("cmd:"):
-        return Command(address)
+        return CommandSource(address)
     if address.startswith("rtp://"):
         return Rtp(address)
     if address.startswith("h264://"):
         return BareH264(address)
     if "://" in address:
-        return Source(address)
+        return CameraSource(address)
     if address.startswith(("/dev/video", "/dev/v4l/")) or Path(address).is_char_device():
         return V4l2(address, settings.mode)
     return File(address)

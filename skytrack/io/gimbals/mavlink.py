@@ -4,9 +4,9 @@ import math
 
 from skytrack.geometry import Quaternion, from_euler
 from skytrack.io.gimbals.mount import Gimbal, Reference
-from skytrack.io.mavlink.clock import Clock
-from skytrack.io.mavlink.link import Link
+from skytrack.io.mavlink.clock import AutopilotClock
 from skytrack.io.mavlink.wire import Message, mav
+from skytrack.io.vehicles.mavlink.link import Link
 from skytrack.messages.flight import GimbalAim
 from skytrack.settings import Settings
 
@@ -26,7 +26,7 @@ class MavlinkGimbal(Gimbal):
         self._us = self._system_id, mav.MAV_COMP_ID_ONBOARD_COMPUTER
         self._controller = (0, 0)
         self._had_control = False
-        self._clock = Clock()
+        self._clock = AutopilotClock()
         self._stamp_s = 0.0
 
     def _hear(self, now_s: float, message: Message) -> None:
@@ -38,7 +38,7 @@ class MavlinkGimbal(Gimbal):
         elif message.get_type() == "GIMBAL_DEVICE_ATTITUDE_STATUS":
             stamp_s = message.time_boot_ms / 1000
             if stamp_s <= self._stamp_s:  # it has restarted, or does not keep time
-                self._clock = Clock()
+                self._clock = AutopilotClock()
             self._stamp_s = stamp_s
             self._clock.one_way(stamp_s, now_s)
             self._report(

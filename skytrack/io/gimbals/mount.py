@@ -6,8 +6,8 @@ from typing import Literal
 
 from skytrack.geometry import Lens, Quaternion, between, compose, from_euler, to_euler
 from skytrack.history import History
-from skytrack.io.mavlink.link import Link
 from skytrack.io.mavlink.wire import Message, mav
+from skytrack.io.vehicles.mavlink.link import Link
 from skytrack.messages.flight import GimbalAim
 from skytrack.settings import Settings
 

@@ -7,7 +7,7 @@ DRIFT = 0.01  # how fast the clocks may part. Crystals drift less, but a simulat
 AHEAD_S, AGREED_S = 0.1, 0.6
 
 
-class Clock:
+class AutopilotClock:
     """The quickest message bounds the offset from above, and TIMESYNC tells how quick that is."""
 
     def __init__(self) -> None:

@@ -21,11 +21,12 @@ from zstandard import ZstdError
 
 from skytrack.errors import UserError
 from skytrack.io.camera.sources import redacted
+from skytrack.io.recorder.migrations import upgraded
 from skytrack.messages.flight import Decision, Inputs
 from skytrack.settings import Settings
 from skytrack.settings.documents import known_keys, merged, parse_assignment, validated
 
-FORMAT = 1
+FORMAT = 2
 DAMAGE = (McapError, ZstdError, struct.error, ValueError, MemoryError, OverflowError)
 
 
@@ -38,16 +39,16 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
-class Clock:
+class UtcStamp:
     now_s: float
     unix_s: float
 
 
-STEP, CLOCK = TypeAdapter(Step), TypeAdapter(Clock)
+STEP, CLOCK = TypeAdapter(Step), TypeAdapter(UtcStamp)
 TOPICS: dict[str, TypeAdapter[Any]] = {"/step": STEP, "/clock": CLOCK}
 
 
-def encoded(topic: str, value: Step | Clock) -> bytes:
+def encoded(topic: str, value: Step | UtcStamp) -> bytes:
     # The fallback is for numpy's scalars.
     return TOPICS[topic].dump_json(value, warnings=False, fallback=lambda value: value.tolist())
 
@@ -73,7 +74,8 @@ class FlightLog:
             raise UserError(f"{path} is not a skytrack flight log")
         try:
             self.version: str = about.metadata["version"]
-            if int(about.metadata["format"]) > FORMAT:
+            self._format = int(about.metadata["format"])
+            if self._format > FORMAT:
                 raise UserError(f"{path} needs skytrack {self.version} or newer")
             self._settings = _still_known(json.loads(about.metadata["settings"]))
         except (KeyError, ValueError) as error:
@@ -92,12 +94,13 @@ class FlightLog:
             if not isinstance(record, Message) or topics.get(record.channel_id) not in TOPICS:
                 continue
             try:
-                value = TOPICS[topics[record.channel_id]].validate_json(record.data)
+                topic = topics[record.channel_id]
+                value = TOPICS[topic].validate_json(upgraded(self._format, topic, record.data))
             except ValidationError as error:
                 problem = error.errors()[0]
                 where = ".".join(map(str, problem["loc"]))
                 raise UserError(f"{self.path}: step {count}: {where}: {problem['msg']}") from error
-            if isinstance(value, Clock):
+            if isinstance(value, UtcStamp):
                 self.epoch_s, by_gps = value.unix_s - value.now_s, True
                 continue
             count += 1

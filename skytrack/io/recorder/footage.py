@@ -17,7 +17,7 @@ from av.video.frame import PictureType
 
 from skytrack.io.camera import Shot
 from skytrack.io.recorder import folder
-from skytrack.settings.station import RecorderSettings
+from skytrack.settings.operator import RecorderSettings
 
 log = logging.getLogger(__name__)
 

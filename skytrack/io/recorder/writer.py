@@ -14,7 +14,7 @@ from typing import Self
 from mcap.writer import Writer
 
 from skytrack.io.recorder import folder
-from skytrack.io.recorder.flight_log import TOPICS, Clock, Step, description, encoded
+from skytrack.io.recorder.flight_log import TOPICS, Step, UtcStamp, description, encoded
 from skytrack.messages.flight import Decision, Inputs
 from skytrack.settings import Settings
 
@@ -39,7 +39,7 @@ class Recorder:
         self.problem = ""
         self.dropped_steps = 0
         self._settings = settings
-        self._queue: deque[tuple[str, int, Step | Clock]] = deque()
+        self._queue: deque[tuple[str, int, Step | UtcStamp]] = deque()
         self._count = 0
         self._closing = threading.Event()
         self._thread: threading.Thread | None = None
@@ -67,9 +67,9 @@ class Recorder:
 
     def clock(self, now_s: float, unix_s: float) -> None:
         """Notes the time by GPS, which a board without a clock of its own does not know."""
-        self._add("/clock", 0, Clock(now_s, unix_s))
+        self._add("/clock", 0, UtcStamp(now_s, unix_s))
 
-    def _add(self, topic: str, number: int, value: Step | Clock) -> bool:
+    def _add(self, topic: str, number: int, value: Step | UtcStamp) -> bool:
         if not self._thread:
             self._write(topic, number, value)
         elif self.problem or len(self._queue) >= QUEUE_STEPS:
@@ -89,7 +89,7 @@ class Recorder:
             schema_id = self._writer.register_schema(f"skytrack.{topic[1:]}", "jsonschema", schema)
             self._channels[topic] = self._writer.register_channel(topic, "json", schema_id)
 
-    def _write(self, topic: str, number: int, value: Step | Clock) -> None:
+    def _write(self, topic: str, number: int, value: Step | UtcStamp) -> None:
         time_ns, data = max(round((self._epoch_s + value.now_s) * 1e9), 0), encoded(topic, value)
         self._writer.add_message(self._channels[topic], time_ns, data, time_ns, number)
 

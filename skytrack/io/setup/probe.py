@@ -8,8 +8,8 @@ from pathlib import Path
 
 from skytrack.errors import UserError
 from skytrack.io.camera import Camera
-from skytrack.io.mavlink.link import Link
 from skytrack.io.transport import Port
+from skytrack.io.vehicles.mavlink.link import Link
 from skytrack.settings.camera import CameraSettings
 from skytrack.settings.flight import LinkSettings
 

@@ -16,15 +16,15 @@ from onnx import numpy_helper
 
 from skytrack.errors import UserError
 from skytrack.geometry import Box, Image
+from skytrack.inference.model_file import Note, note_path, read_onnx
+from skytrack.inference.network import DEFAULT_SIZE, open_network
 from skytrack.io.files import replacing
-from skytrack.runtimes.model_file import Note, note_path, read_onnx
-from skytrack.runtimes.network import DEFAULT_SIZE, open_network
 from skytrack.settings.detector import DetectorSettings
 from skytrack.training.boards.dpu_layers import attributes
 from skytrack.training.dataset import Still
 from skytrack.training.folders import new_folder
 from skytrack.vision.crops import crop
-from skytrack.vision.decoding.boxes import Size
+from skytrack.vision.detection.decoding.boxes import InputSize
 
 RECIPES = Path(__file__).parent / "recipes"
 CALIBRATION_PICTURES = 100
@@ -33,7 +33,7 @@ CALIBRATION_PICTURES = 100
 class Export:
     """A model at one input size, with all that its file will no longer say."""
 
-    def __init__(self, path: Path, size: Size | None) -> None:
+    def __init__(self, path: Path, size: InputSize | None) -> None:
         network = open_network(path, DetectorSettings())
         self.model, note = read_onnx(path)
         onnx.load_external_data_for_model(self.model, str(path.parent))

@@ -3,13 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
+from skytrack.geometry import Box, Floats, Image
 
-from skytrack.geometry import Box, Image
-
-Floats = NDArray[np.float32]
-Network = Callable[..., list[Floats]]
+RunNetwork = Callable[..., list[Floats]]
 
 
 class Match(NamedTuple):

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft
 
-from skytrack.geometry import Box, Image
+from skytrack.geometry import Box, Floats, Image
 from skytrack.vision.crops import crop, scaled
-from skytrack.vision.features import BINS, colour_bins, features
-from skytrack.vision.trackers import Floats, Match
+from skytrack.vision.pixel_maps import BINS, colour_bins, gradient_cells
+from skytrack.vision.trackers import Match
 
 CELLS = 32
 CELL_PX = 2
@@ -100,13 +100,13 @@ class Correlator:
 
     def learn(self, image: Image, box: Box, dt_s: float) -> None:
         patch = crop(image, self._around(box), (CELLS * CELL_PX,) * 2)
-        self._shape.learn(features(patch, CELL_PX), 1 - math.exp(-dt_s / MEMORY_S))
+        self._shape.learn(gradient_cells(patch, CELL_PX), 1 - math.exp(-dt_s / MEMORY_S))
         self._colour.learn(patch, self._box_px, 1 - math.exp(-dt_s / COLOUR_S))
 
     def search(self, image: Image, expected: Box) -> list[Match]:
         region = self._around(expected)
         patch = crop(image, region, (CELLS * CELL_PX,) * 2)
-        response = (1 - COLOUR_SHARE) * self._shape.respond(features(patch, CELL_PX))
+        response = (1 - COLOUR_SHARE) * self._shape.respond(gradient_cells(patch, CELL_PX))
         response += COLOUR_SHARE * self._colour.respond(patch, self._box_px)
         _, peak, _, (column, row) = cv2.minMaxLoc(response)
         x = expected.x + peak_offset(response[row], column) * region.w / CELLS
@@ -145,5 +145,5 @@ def _pyramid(image: Image, box: Box) -> Floats:
     """Features×scales. The patches are stacked, so that one pass takes the features of all."""
     size = SCALE_PATCH_PX, SCALE_PATCH_PX
     patches = np.concatenate([crop(image, scaled(box, 1.2 * s), size) for s in SCALES.tolist()])
-    found = features(patches, 4)
+    found = gradient_cells(patches, 4)
     return found.reshape(len(found), len(SCALES), -1).transpose(0, 2, 1).reshape(-1, len(SCALES))

@@ -12,7 +12,7 @@ NETWORK_EVERY_S = 0.09
 RESTED_GAIN = 0.7  # one size has to do for several frames
 
 
-class Steadied:
+class SiameseWithCorrelator:
     """A Siamese tracker boxes whatever stands out, even the subject and a neighbour together.
 
     A correlation filter keeps to the texture and size that it knows, so it offers the alternative.

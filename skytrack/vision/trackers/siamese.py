@@ -7,9 +7,9 @@ from functools import cache
 import numpy as np
 from scipy.special import expit
 
-from skytrack.geometry import Array, Box, Image
+from skytrack.geometry import Array, Box, Floats, Image
 from skytrack.vision.crops import crop
-from skytrack.vision.trackers import Floats, Match, Network
+from skytrack.vision.trackers import Match, RunNetwork
 
 SEARCH_CELLS = 15, 9  # as published, and narrow at 40% of the cost
 NEAR_SCORE = 0.9
@@ -47,7 +47,7 @@ class NanoTrack:
 
     size_gain = 0.4
 
-    def __init__(self, backbone: Network, heads: Mapping[int, Network]) -> None:
+    def __init__(self, backbone: RunNetwork, heads: Mapping[int, RunNetwork]) -> None:
         """There is a head for each of `SEARCH_CELLS`."""
         self._backbone, self._heads = backbone, heads
 
@@ -99,7 +99,7 @@ class VitTrack:
 
     size_gain = 0.6
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: RunNetwork) -> None:
         self._network = network
         self._cells = np.indices((16, 16), float).reshape(2, -1)[::-1]
         self._window = np.outer(np.hanning(18)[1:-1], np.hanning(18)[1:-1]).ravel()

@@ -4,7 +4,7 @@ import numpy as np
 
 from skytrack.geometry import Array, Box, Image
 from skytrack.vision.crops import crop, frame_box, scaled, share_inside
-from skytrack.vision.features import BINS, colour_bins
+from skytrack.vision.pixel_maps import BINS, colour_bins
 from skytrack.vision.trackers import Match, Tracker
 
 BOX_PX, RIM_PX = 28, 10
@@ -17,7 +17,7 @@ _FAR = ~np.pad(np.ones((BOX_PX + RIM_PX,) * 2, bool), RIM_PX // 2)
 _OFFSETS = (np.arange(len(_INSIDE)) + 0.5 - len(_INSIDE) / 2) / BOX_PX
 
 
-class Fitted:
+class SilhouetteTracker:
     """A filter that learns from its own boxes adds up their errors. This learns only the first.
 
     It compares how the telling colours are spread, then and now. A colour that has come to be in

@@ -8,7 +8,7 @@ import pytest
 from skytrack.io.camera import Shot
 from skytrack.io.recorder import Footage
 from skytrack.io.video import read_video
-from skytrack.settings.station import RecorderSettings
+from skytrack.settings.operator import RecorderSettings
 
 
 def encoded(video, container, codec, count=40):

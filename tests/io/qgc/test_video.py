@@ -9,7 +9,7 @@ import pytest
 from skytrack.io.live_video import LiveVideo
 from skytrack.io.qgc.video import sending_rtp
 from skytrack.messages.vision import Frame, Scene
-from skytrack.settings.station import WebSettings
+from skytrack.settings.operator import WebSettings
 
 
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg")

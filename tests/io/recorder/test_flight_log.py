@@ -15,6 +15,7 @@ from mcap.reader import make_reader
 from skytrack.errors import UserError
 from skytrack.geometry import Box, Lens, Pose
 from skytrack.io.recorder import FlightLog, Recorder, Step, flight_log, writer
+from skytrack.io.vehicles import px4
 from skytrack.messages.flight import (
     Adjust,
     Decision,
@@ -42,7 +43,7 @@ def step(number):
     scene = Scene(number, 0.1, (640, 480), pose, Lock(box, "tracker", 0.9), others)
     finding = Finding("a", "ok", "é")
     events = Order("go"), Adjust(), ModeReport("Hold", False, True), Preflight((finding,))
-    inputs = Inputs(Telemetry(0.3, vector, vector, LEVEL), scene, events)
+    inputs = Inputs(Telemetry(0.3, vector, vector, LEVEL, px4.DYNAMICS), scene, events)
     return Step(number / 50, inputs, Decision(State.FOLLOWING, "why", Setpoint(vector)))
 
 

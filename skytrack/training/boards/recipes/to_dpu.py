@@ -45,7 +45,7 @@ def _module(layer: dict[str, Any], constants: list[torch.Tensor]) -> nn.Module:
     return module
 
 
-class Network(nn.Module):
+class GraphModule(nn.Module):
     def __init__(self, folder: Path) -> None:
         super().__init__()
         self.plan = json.loads((folder / "layers.json").read_text())
@@ -85,7 +85,7 @@ def main(arch: str) -> None:
 
     images = pictures(Path())
     for mode, shown in (("calib", images), ("test", images[:1])):
-        network = Network(Path()).eval()
+        network = GraphModule(Path()).eval()
         quantiser = torch_quantizer(
             mode, network, (images[0],), output_dir="quantised", device=torch.device("cpu")
         )

@@ -1,0 +1,1 @@
+"""What all autopilots that speak MAVLink have in common."""

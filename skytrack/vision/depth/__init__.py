@@ -1,0 +1,1 @@
+"""Range from pictures, other than by a box's size."""

@@ -1,0 +1,1 @@
+"""Where the detector looks, and how its answer is read."""

@@ -1,0 +1,1 @@
+"""Multi-object tracking: every detected object, under an id."""

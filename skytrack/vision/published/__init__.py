@@ -1,0 +1,1 @@
+"""The papers' own methods. None of them runs under default settings."""
