@@ -15,9 +15,10 @@ TIMES_S = np.linspace(0.0, 3.0, 16)  # how far ahead it looks
 COMING_MPS = 0.4
 BEGIN_M, END_M = 0.5, 1.5  # the margins over the separation at which it begins and ends
 LINGER_S = 0.7
-CLIMB_M, CLIMB_GAIN = 4.0, 1.4
+CLIMB_M, CLIMB_GAIN, NEAR_TOP_M = 4.0, 1.4, 0.2
 CALM_S = 5.0  # after this long it may climb as far again
 PASSING_S = 3.0
+UNSEEN_M = 2.0  # how much higher it goes over a drone that it loses from sight by climbing
 TURNING_MPS2 = 4.0
 OUTRUN_MPS = 4.0  # from anything faster, going back is not enough
 ABOVE_M = 1.2  # it does not count on climbing past what is higher than this
@@ -89,6 +90,16 @@ class GivingWay:
         self._climbed_s = now_s if "up" in move else self._climbed_s
         push = desired.acceleration_ned_mps2 if move == "up" else ZERO
         return replace(desired, velocity_ned_mps=moves[move][1], acceleration_ned_mps2=push)
+
+    def over_unseen(
+        self, now_s: float, desired: Setpoint, aircraft: Telemetry, ceiling_down_m: float
+    ) -> Setpoint | None:
+        """For a subject that flies. If we have just climbed from it, it may be rising after us."""
+        gap_m = aircraft.position_ned_m[2] - max(self._top_down_m - UNSEEN_M, ceiling_down_m)
+        if now_s - self._climbed_s > PASSING_S or gap_m < NEAR_TOP_M:
+            return None
+        self.doing, self._climbed_s = "up for subject", now_s
+        return Setpoint(ned(0j, -min(CLIMB_GAIN * gap_m, CLIMB_MPS)), ZERO, desired.yaw_rate_radps)
 
     def kept_up(self, now_s: float, desired: Setpoint) -> Setpoint:
         """What it climbed from passes beneath it, out of sight."""

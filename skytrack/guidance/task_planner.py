@@ -10,7 +10,7 @@ from skytrack.guidance.image_pid import ImagePidPlanner
 from skytrack.guidance.placing import highest_down_m
 from skytrack.guidance.planner import ControlStep, Planner, Proposal
 from skytrack.guidance.steering import Steering
-from skytrack.messages.flight import State
+from skytrack.messages.flight import FRESH_S, State
 from skytrack.settings import Settings
 
 # By `follow.law`. Any other law steers to a station.
@@ -41,6 +41,9 @@ class TaskPlanner:
         move = giving_way.step(
             step.now_s, proposal.desired, aircraft, step.threats, step.world.trail, top_down_m
         )
+        subject, unseen = step.world.subject, step.now_s - step.world.sighted_s > FRESH_S
+        if not move and unseen and subject and subject.kind.aerial:
+            move = giving_way.over_unseen(step.now_s, proposal.desired, aircraft, top_down_m)
         causes = (*proposal.causes, giving_way.doing) if giving_way.doing else proposal.causes
         if not move:
             desired = giving_way.kept_up(step.now_s, proposal.desired)

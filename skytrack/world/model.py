@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 
-from skytrack.geometry import ZERO, Box, Pose, Vec3, horizontal, to_matrix, vec3
+from skytrack.geometry import ZERO, Box, Pose, horizontal, to_matrix, vec3
 from skytrack.messages.flight import FRESH_S, SubjectState, Telemetry
 from skytrack.messages.vision import Candidate, Scene
 from skytrack.settings.vision import SubjectSettings
@@ -91,7 +91,7 @@ class WorldModel:
         expected = self.motion(scene.exposed_at_s)
         continued = subject.see(scene.exposed_at_s, sight, aircraft, scene.stereo_range_m)
         if continued and subject.is_placed:
-            self._see_ground_under(subject, aircraft.home_ned_m)
+            self._see_ground_under(subject, aircraft)
         if not (continued and subject.is_ranged):
             # Either the track or this box is wrong, and we cannot tell which.
             boxed = Motion(self._observation(as_bystander, pose).position_ned_m, ZERO, ZERO)
@@ -112,13 +112,16 @@ class WorldModel:
         if last_place and broken:
             self._places["last place"] = now_s + LAST_PLACE_S, last_place
 
-    def _see_ground_under(self, subject: SubjectEstimate, home_ned_m: Vec3) -> None:
+    def _see_ground_under(self, subject: SubjectEstimate, aircraft: Telemetry) -> None:
         time_s = subject.exposed_at_s
         if subject.kind.aerial:
             position = subject.motion_at(time_s).position_ned_m
-            self._aloft = self._aloft or HeightAloft(position, home_ned_m, self.ground)
-            self._aloft.see(position, home_ned_m)
-            self.ground.see_under_flying(time_s, self._aloft.ground_ned_m(position))
+            own_down_m, first = aircraft.position_ned_m[2], self.subject_id == 1
+            self._aloft = self._aloft or HeightAloft(position, own_down_m, self.ground, first)
+            self._aloft.see(position, aircraft.home_ned_m)
+            self.ground.see_under_flying(
+                time_s, self._aloft.ground_ned_m(position, subject.range_sigma_m)
+            )
         else:
             self.ground.see_under_subject(time_s, subject.feet_ned_m())
 

@@ -20,7 +20,7 @@ BEARING_SIGMA_RAD = 0.006
 TIMING_SIGMA_S = 0.01  # the jitter of an exposure's time, which matters while the camera turns
 RESTART_S = 1.0  # after this long with no sighting that fits, the next one starts afresh
 SETTLED_S, GROWN_S = 0.25, 1.5
-PREDICT_S, PLACED_S = 3.0, 1.0
+PREDICT_S, PLACED_S, DOUBTED_S = 3.0, 1.0, 0.5
 WALKING_MPS = 0.8  # any slower, its velocity does not show which way it faces
 COURSE_S = 0.7
 FIRST_PACE_MPS, PACE_MEMORY_S = 4.0, 2.0
@@ -70,7 +70,7 @@ class SubjectEstimate:
         self.sight_range_m = 0.0  # from that box's size alone
         self.range_sigma_m = self.closing_sigma_mps = 0.0
         self.ranged_s = -math.inf  # of the last box that showed all of it, and it alone
-        self.may_be_farther = False  # its box says so, and is not believed
+        self.may_be_farther = False  # its boxes have said so for a while, and are not believed
         self._filter: Imm | None = None
         self._started_s = self._pace_mps = 0.0
         self._slimness = self._breadth_m = 0.0
@@ -102,7 +102,8 @@ class SubjectEstimate:
     @property
     def is_placed(self) -> bool:
         """Whether a box has done so lately enough for the ground under it to be known."""
-        return self.is_settled and self.exposed_at_s - self.ranged_s < PLACED_S
+        of_this_track = self.ranged_s - self._started_s >= SETTLED_S
+        return of_this_track and self.exposed_at_s - self.ranged_s < PLACED_S
 
     def frame_jumped(self) -> None:
         if self._filter:
@@ -124,7 +125,8 @@ class SubjectEstimate:
             range_m, doubt, self._slimness = boxed_m, 0.0, _slimness(sight)
         else:
             range_m, doubt = self._range_m(step_s, sight, boxed_m, expected_m)
-        self.may_be_farther = doubt > BREADTH_SIGMA and boxed_m > range_m and not any(sight.cut)
+        farther = doubt > BREADTH_SIGMA and boxed_m > range_m and not any(sight.cut)
+        self.may_be_farther = farther and time_s - self.ranged_s > DOUBTED_S
         if doubt and boxed_m < range_m:
             if time_s - self._swollen_s > RECOVERS_S:
                 self._unswollen_m = expected_m
@@ -262,7 +264,9 @@ class SubjectEstimate:
         north, east, down = vec3(self._filter.state[:3])
         # The line of sight to its feet is free as far as the shortest plausible range.
         eye, feet = self.sight.pose.position_ned_m, (north, east, down + self.size.likely_m / 2)
-        near = between_points(eye, feet, self.size.least_share)
+        # A young track may still lie far beyond what its boxes say.
+        boxed_share = min(self.sight_range_m / math.dist(eye, (north, east, down)), 1.0)
+        near = between_points(eye, feet, self.size.least_share * boxed_share)
         return near[0], near[1], near[2] - ANGLE_SIGMA_RAD * abs(horizontal(near) - horizontal(eye))
 
     def motion_at(self, time_s: float) -> Motion:

@@ -81,6 +81,19 @@ def test_under_a_drone_that_climbs_less_than_the_hill_it_stops_in_time(simulate,
     assert flight.scores.breaches == ()
 
 
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(40024, id="a drone is twice as far off as it seems"),
+        pytest.param(40440, id="a drone is first seen up a hill, and sinks"),
+        pytest.param(40583, id="a rider's young track lies far beyond their box"),
+        pytest.param(40667, id="a walker's track begins again from a cut box"),
+    ],
+)
+def test_a_wrong_range_does_not_put_the_ground_too_low(seed):
+    assert Lockstep(Plan("random").flight(seed)).run().scores().breaches == ()
+
+
 def test_the_default_floor_keeps_five_metres_from_people_that_nothing_sees(simulate):
     crowd = [{"class": "person", "start_m": (n, 0.5, 0), "size_m": 2.1} for n in (-3, 8, 16, 24)]
     flight = simulate(hillside("person", (11, 2), 0, 1.5, 22, others=crowd), weights=False)

@@ -10,6 +10,7 @@ import time
 from contextlib import closing
 
 import aiohttp
+import numpy as np
 import pytest
 
 from skytrack.messages.flight import State
@@ -40,6 +41,13 @@ def test_the_separation_stays_at_the_least_distance_and_from_one_who_comes_near(
     flight = simulate("tello", "follow.distance_m=4", subject=nearing)
     assert not flight.scores.breaches
     assert 5 < flight.scores.min_separation_m < 9
+
+
+def test_it_does_not_back_away_from_an_estimate_that_no_box_bears_out(simulate):
+    crouch = [{"kind": "crouch", "at_s": 4, "for_s": 14}]
+    flight = simulate("tello", "follow.distance_m=10", subject=AWAY, faults=crouch, duration_s=18)
+    north_m = flight.truth.own_ned_m[flight.window(4), 0]
+    assert (np.maximum.accumulate(north_m) - north_m).max() < 1
 
 
 def test_losing_the_console_stops_it_and_then_lands_it(simulate):

@@ -5,7 +5,8 @@ settings:
   camera: {tilt_deg: -27}
   limits: {speed_mps: 20, acceleration_mps2: 5, fence_m: 1000}
 subject:
-  start_m: [19, 0, 18]
+  # At this speed the aircraft needs height, since the ground ahead may rise.
+  start_m: [19, 0, 27]
   legs:
     - {for_s: 2}
     - {for_s: 15, speed_mps: 15}
