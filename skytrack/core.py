@@ -4,6 +4,7 @@ import math
 
 from skytrack.geometry import Vec3, clamp, horizontal, ned
 from skytrack.guidance.aiming import aim_at
+from skytrack.guidance.holding import without_unflown_speed
 from skytrack.guidance.planner import ControlStep, Planner, Task
 from skytrack.guidance.task_planner import TaskPlanner
 from skytrack.messages.flight import Adjust, Decision, Inputs, Notice, Setpoint, State, Telemetry
@@ -33,7 +34,7 @@ class Follower:
         aircraft = carried_forward(now_s, inputs.telemetry)
         self._take_in(now_s, inputs, aircraft)
 
-        was_engaged = supervisor.state in ENGAGED
+        was_engaged, was_held = supervisor.state in ENGAGED, supervisor.state is State.HOLDING
         outlook = Outlook.of(world, aircraft, self._follow.level, settings.subject.label)
         notices = supervisor.step(now_s, inputs.events, outlook)
         notices += map(Notice, inputs.scene.notices if inputs.scene else ())
@@ -46,6 +47,8 @@ class Follower:
         station: Vec3 | None = None
         if engaged != was_engaged or not (engaged or known):
             self._planner = None
+        if aircraft and supervisor.state is State.HOLDING and not was_held:
+            self._last = without_unflown_speed(self._last, aircraft)
         if aircraft and (engaged or (known and self._follow.level == "shadow")):
             planned, active_limits, station = self._plan(now_s, step_s, aircraft, motion)
             if engaged:

@@ -124,3 +124,11 @@ class HoldPlanner:
         return replace(
             desired, yaw_rate_radps=math.copysign(2 * SPIN_RADPS, off_rad) * self._centring
         )
+
+
+def without_unflown_speed(last: Setpoint, aircraft: Telemetry) -> Setpoint:
+    """For a hold to start from. To ease out of speed that was only asked for would be to fly it."""
+    flown_mps = horizontal(aircraft.velocity_ned_mps)
+    if abs(flown_mps) >= abs(horizontal(last.velocity_ned_mps)):
+        return last
+    return Setpoint(ned(flown_mps, last.velocity_ned_mps[2]))

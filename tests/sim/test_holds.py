@@ -189,3 +189,4 @@ def test_on_pixels_a_failed_detector_brings_a_hold_and_a_finger_moves_nothing(si
 def test_it_gives_way_to_a_drone_that_turns_in(seed):
     scores = Lockstep(Plan("random").flight(seed)).run().scores()
     assert 3 < scores.min_separation_m < 6
+    assert scores.breaches == ()
