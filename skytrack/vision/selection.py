@@ -11,6 +11,7 @@ from skytrack.geometry import Array, Box, Image
 from skytrack.kalman import moved
 from skytrack.messages.vision import Frame, Refused, Selection
 from skytrack.vision.crops import crop, frame_box, scaled, share_inside
+from skytrack.vision.overlap import same_box
 
 KEPT_S = 2.0
 KEPT_FRAMES = 64
@@ -67,7 +68,7 @@ class FrameHistory:
     def _drawn(self, box: Box, since: list[PastFrame]) -> tuple[Box, int | None]:
         shown, now = since[0].boxes, since[-1].boxes
         best = max(shown, key=lambda number: shown[number].iou(box), default=None)
-        if best is not None and shown[best].iou(box) > 0.4 and best in now:
+        if best is not None and same_box(shown[best], box, aerial=False) and best in now:
             return now[best] if len(since) > 1 else box, best
         for before, after in pairwise(since):
             box = _carried(box, before, after)

@@ -158,6 +158,7 @@ def test_only_a_first_drone_may_be_sought():
     empty = WorldModel(SubjectSettings())
     assert (outlook(empty, "drone"), outlook(empty, "person")) == ((False, True), (False, False))
     assert outlook(following("drone", for_s=0.1)[0], "drone") == (False, True)
-    assert outlook(world := following("drone")[0], "drone") == (True, False)
+    world, _ = following("drone")
+    assert outlook(world, "drone") == (True, False)
     show(world, START_S + 3, None, "drone", subject_id=2)
     assert outlook(world, "drone") == (False, False)

@@ -21,7 +21,7 @@ from skytrack.vision.lock.reacquisition import Reacquisition
 from skytrack.vision.lock.state import LockState, LockStatus, Sighting
 from skytrack.vision.lock.verifier import Verifier
 from skytrack.vision.mot.tracker import Track
-from skytrack.vision.overlap import overlap
+from skytrack.vision.overlap import same_box
 from skytrack.vision.trackers import Tracker
 
 
@@ -180,7 +180,7 @@ class LockMachine:
         boxes = [
             self._association.as_tracked(each.box)
             for each, _ in detected
-            if not any(overlap(each.box, old.box, self._aerial) > 0.8 for old in then.found)
+            if not any(same_box(each.box, old.box, self._aerial) for old in then.found)
         ]
         boxes = [box for box in boxes if 1 / 9 < box.area / expected.box.area < 9]
         boxes.sort(key=lambda box: expected.sigmas(box, NOISE))

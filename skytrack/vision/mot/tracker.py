@@ -18,6 +18,7 @@ from skytrack.messages.vision import Detection, Window
 from skytrack.subjects import KINDS, Label
 from skytrack.vision.crops import frame_box, scaled, share_inside
 from skytrack.vision.embedding import colours
+from skytrack.vision.overlap import same_box
 
 SURE_SCORE = 0.35  # a weaker detection only continues a recent track
 
@@ -208,8 +209,7 @@ def _doubles(detection: Detection, found: Sequence[Detection]) -> bool:
     return any(
         other.score > detection.score
         and family(other.label) == family(detection.label)
-        and other.box.intersection(detection.box).area
-        > 0.8 * min(other.box.area, detection.box.area)
+        and same_box(other.box, detection.box, KINDS[detection.label].aerial)
         for other in found
     )
 
