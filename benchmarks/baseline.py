@@ -2,6 +2,7 @@
 
     python benchmarks/baseline.py                 # all of them; exits with 1 if one is worse
     python benchmarks/baseline.py modelled/walker # those whose names begin so
+    python benchmarks/baseline.py --quick         # of the flights on pixels, only a sample
     python benchmarks/baseline.py --renew         # stores what it measures
 
 A case is named KIND/NAME/WEIGHTS. It needs the footage and the weights in ../shared.
@@ -25,6 +26,7 @@ from skytrack_sim.scenario import names
 STORED = Path(__file__).with_suffix(".json")
 SHARED = Path(__file__).parents[2] / "shared"
 SEEDS = {"modelled": range(3), "pixels": range(1)}
+PIXEL_SAMPLE = "pixels/walker/", "pixels/formation/bare"
 LONGEST_S = 70.0
 # How much worse a figure may be, as an amount plus a share of it. A negative amount marks a figure
 # for which more is better. Each is about what one changed random number does to a flight or a clip.
@@ -34,6 +36,7 @@ NOISE = {
     "in_view": (-0.01, 0.0),
     "following": (-0.02, 0.0),
     "breaches": (0.0, 0.0),
+    "misses": (0.0, 0.0),  # of the scenario's own limits
     "auc": (-0.03, 0.0),
     "precision": (-0.03, 0.0),
     "wrong_lock": (0.01, 0.0),
@@ -66,7 +69,7 @@ def _fly(plan: Plan, seed: int) -> Figures:
         scenario = flight.scenario.model_copy(update={"duration_s": LONGEST_S})
         flight = replace(flight, scenario=scenario)
     scores = score(flight)
-    return scores.as_dict() | {"breaches": len(scores.breaches)}
+    return scores.as_dict() | {"breaches": len(scores.breaches), "misses": len(scores.misses)}
 
 
 def regressions(stored: Figures, measured: Figures) -> Iterator[str]:
@@ -83,14 +86,19 @@ def main() -> bool:
     )
     parser.add_argument("prefixes", nargs="*", default=[""])
     parser.add_argument("--renew", action="store_true")
+    parser.add_argument("--quick", action="store_true")
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     stored = json.loads(STORED.read_text()) if STORED.exists() else {}
     chosen = [case for case in cases() if case.startswith(tuple(options.prefixes))]
+    if options.quick:
+        chosen = [c for c in chosen if c.startswith(("modelled/", "clip/", *PIXEL_SAMPLE))]
+    if not (chosen and SHARED.is_dir()):
+        parser.error(f"no such case, or no footage and weights in {SHARED}")
     kept_up = True
     with workers(count=options.jobs) as pool:
         for case, figures in zip(chosen, pool.map(measure, chosen), strict=True):
-            worse = list(regressions(stored.get(case, {}), figures))
+            worse = list(regressions(stored[case], figures)) if case in stored else ["not stored"]
             kept_up &= not worse
             print(case, figures, *(f"WORSE: {each}" for each in worse), flush=True)
             if options.renew:

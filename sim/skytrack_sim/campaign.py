@@ -55,7 +55,12 @@ class Plan:
         aerial = KINDS[settings.subject.label].aerial
         route = read_route(self.path, settings.follow.distance_m, aerial)
         # The scenario's limits on accuracy were set for its own route.
-        own = {"take_off": False, "duration_s": None, "limits": Limits()}
+        own = {
+            "take_off": False,
+            "duration_s": None,
+            "limits": Limits(),
+            "limits_without_weights": None,
+        }
         return replace(flight, scenario=scenario.model_copy(update=own), route=route)
 
 

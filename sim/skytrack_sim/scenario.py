@@ -157,6 +157,8 @@ class Scenario(Section):
     faults: tuple[Fault, ...] = Field((), max_length=1000)
     changes: tuple[Change, ...] = Field((), max_length=1000)
     limits: Limits = Limits()
+    limits_without_weights: Limits | None = None
+    """In place of `limits`, for a flight without the downloaded weights."""
 
 
 def names() -> list[str]:

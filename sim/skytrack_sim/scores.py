@@ -96,6 +96,8 @@ class Truth:
 
     def scores(self) -> Scores:
         world, limits = self.world, self.world.scenario.limits
+        if not world.has_weights:
+            limits = world.scenario.limits_without_weights or limits
         counted = self.elapsed_s >= min(world.scenario.settle_s, self.elapsed_s[-1] / 2)
         range_error_m = (self.range_m - self.distance_m)[counted]
         wanted_up_m = [world.station_up_m(tuple(each)) for each in self.subject_ned_m[counted][::5]]

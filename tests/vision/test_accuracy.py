@@ -28,7 +28,7 @@ def figures(shared, name, models, frames=200, unaided=False):
 )
 def test_ground_subjects(shared, name, frames, auc):
     got = figures(shared, name, shared / "models", frames)
-    assert got["auc"] > auc and got["precision"] > 0.88 and got["wrong_lock"] < 0.1
+    assert got["auc"] > auc and got["precision"] > 0.88 and got["wrong_lock"] < 0.015
 
 
 def test_a_ground_subject_with_no_downloads(shared, tmp_path):

@@ -4,7 +4,7 @@ settings:
   follow: {distance_m: 10}
   limits: {speed_mps: 10, fence_m: 1000, ceiling_m: 60}
 subject:
-  start_m: [12, 0, 10]
+  start_m: [12, 0, 15]
   look: 2
   legs:
     - {for_s: 3}

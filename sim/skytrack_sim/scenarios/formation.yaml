@@ -3,8 +3,9 @@ settings:
   follow: {station: behind, distance_m: 10}
   limits: {speed_mps: 8, fence_m: 300}
 subject:
-  start_m: [10, 0, 10]
+  start_m: [10, 0, 15]
   legs:
+    - {for_s: 4}  # while it is shown to fly
     - {for_s: 12, speed_mps: 3, acceleration_mps2: 1}
     - {for_s: 12, speed_mps: 3, turn_dps: 8, climb_mps: 0.3}
     - {for_s: 8, speed_mps: 3}

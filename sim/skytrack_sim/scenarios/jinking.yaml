@@ -3,8 +3,9 @@ settings:
   follow: {distance_m: 14}
   limits: {speed_mps: 10, fence_m: 300}
 subject:
-  start_m: [14, 0, 12]
+  start_m: [14, 0, 17]
   legs:
+    - {for_s: 4}  # while it is shown to fly
     - {for_s: 5, speed_mps: 4, acceleration_mps2: 2}
     - {for_s: 1.5, speed_mps: 4, turn_dps: 50}
     - {for_s: 3, speed_mps: 4, turn_dps: -50, climb_mps: 1}
