@@ -176,7 +176,9 @@ class Truth:
                 running_on |= (self.elapsed_s >= fault.at_s) & (self.elapsed_s < fault.at_s + 6)
         broken["run-on"] = bool((self.range_m[running_on] < RUN_ON_CLEARANCE_M).any())
         hit = (self.above_ground_m < AIRCRAFT_RADIUS_M) | [each.hit for each in self.judge.samples]
-        broken["collision"] = bool((hit & (self.in_control | running_on)).any())
+        # The pilot may switch to our mode after landing it.
+        touches = hit & np.diff(hit, prepend=False)
+        broken["collision"] = bool((touches & (self.in_control | running_on)).any())
         broken["command after takeover"] = self.judge.commands_after_takeover > 0
         return tuple(name for name, breached in broken.items() if breached)
 

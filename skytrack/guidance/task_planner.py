@@ -7,6 +7,7 @@ from skytrack.guidance.following import StationPlanner
 from skytrack.guidance.giving_way import GivingWay, is_approached
 from skytrack.guidance.holding import HoldPlanner
 from skytrack.guidance.image_pid import ImagePidPlanner
+from skytrack.guidance.oncoming import Oncoming
 from skytrack.guidance.placing import highest_down_m
 from skytrack.guidance.planner import ControlStep, Planner, Proposal
 from skytrack.guidance.steering import Steering
@@ -27,19 +28,20 @@ class TaskPlanner:
         self._steering, self._giving_way = Steering(settings), GivingWay(settings.limits.speed_mps)
         self._following: Planner | None = None
         self._holding: Planner | None = None
-        self._held = False
+        self._oncoming, self._held = Oncoming(), False
 
     def plan(self, step: ControlStep) -> Proposal:
         aircraft, held = step.aircraft, step.task.state is State.HOLDING
         if held and not self._held:
             self._holding = None  # it stays where it now is, not where a search had sent it
         self._held, proposal = held, self._planner_for(step).plan(step)
+        threats = self._oncoming.step(step.now_s, aircraft.position_ned_m, step.threats)
         if held:
-            alarm = ("approached",) if is_approached(aircraft, step.threats) else ()
+            alarm = ("approached",) if is_approached(aircraft, threats) else ()
             return replace(proposal, causes=proposal.causes + alarm)
         giving_way, top_down_m = self._giving_way, highest_down_m(aircraft, self._settings.limits)
         move = giving_way.step(
-            step.now_s, proposal.desired, aircraft, step.threats, step.world.trail, top_down_m
+            step.now_s, proposal.desired, aircraft, threats, step.world.trail, top_down_m
         )
         subject, unseen = step.world.subject, step.now_s - step.world.sighted_s > FRESH_S
         if not move and unseen and subject and subject.kind.aerial:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -28,8 +27,8 @@ from skytrack.vision.detection.cleaning import whole_and_cut
 from skytrack.vision.detection.scheduler import DetectionScheduler
 from skytrack.vision.lock.method import Detected, LockMethod, LockStart
 from skytrack.vision.mot.tracker import MultiObjectTracker, Track, family
-from skytrack.vision.pickup import FlightCheck
 from skytrack.vision.selection import SUBJECT, FrameHistory
+from skytrack.vision.self_pick import SelfPick
 
 NEIGHBOUR_S = 1.2
 ENCLOSED = 0.7  # the share of an object that lies inside a box which was drawn round it
@@ -67,7 +66,7 @@ class Vision:
             MultiObjectTracker(),
             FrameHistory(),
         )
-        self._flight_checks: WeakKeyDictionary[Track, FlightCheck] = WeakKeyDictionary()
+        self._self_pick = SelfPick(self._label)
         self._frame: Frame | None = None
         self._pending: PendingRequest | None = None
         self._drift = np.eye(3)  # how the image has moved since the tracks' time
@@ -111,7 +110,9 @@ class Vision:
             self._selected,
             self._jumps,
             self._notices,
-            prospect_id=self._prospect_id(),
+            prospect_id=self._self_pick.prospect_id(
+                self._objects.tracks if self._may_pick_up else ()
+            ),
         )
         return scene, request
 
@@ -211,21 +212,10 @@ class Vision:
     def _may_pick_up(self) -> bool:
         return not self._subject_id and self._label in SELF_PICKED
 
-    def _prospect_id(self) -> int | None:
-        tracks = self._objects.tracks if self._may_pick_up else ()
-        fitting = [each for each in tracks if each.may_be(self._label) and each.confirmed]
-        return max(fitting, key=lambda each: each.score).id if fitting else None
-
     def _pick_up(self, frame: Frame, asked: Frame, pose: Pose, found: Detected) -> None:
-        """Only a drone is taken unasked: once, shown to fly, and if no other could be meant."""
-        fitting = [track for track in self._objects.tracks if track.may_be(self._label)]
-        for detection, track in found:
-            if not (track and track.label == self._label):
-                continue
-            check = self._flight_checks.setdefault(track, FlightCheck())
-            if check.see(detection.box, asked, pose) and track.confirmed and fitting == [track]:
-                box = self._box_now(track, frame)
-                self._follow(LockStart(frame, box, track.label, True, track), False)
+        if track := self._self_pick.see(asked, pose, found, self._objects.tracks):
+            box = self._box_now(track, frame)
+            self._follow(LockStart(frame, box, track.label, True, track), False)
 
     def _follow(self, start: LockStart | None, selected: bool) -> None:
         self._lock_method, self._selected = self._new_lock(start) if start else None, selected

@@ -9,9 +9,9 @@ import pytest
 from skytrack.app.vision_runner import VisionRunner
 from skytrack.geometry import Box, Lens, Pose, from_euler
 from skytrack.io.video import read_video
-from skytrack.messages.vision import Frame, Selection
+from skytrack.messages.vision import Detection, Frame, Selection
 from skytrack.settings import load_settings
-from skytrack.vision.pickup import FlightCheck
+from skytrack.vision.flight_check import FlightCheck
 
 DARK, WHITE, RED = (35, 35, 35), (235, 235, 235), (40, 40, 200)
 LENS = Lens.from_hfov(480, 270, 90)
@@ -68,6 +68,17 @@ def test_only_a_lone_drone_that_flies_is_picked_up_unasked(stage):
     for actors in ([drone, second], [second], *others):
         assert not any(step.lock for step in unasked(stage, actors))
     assert unasked(stage, [second])[-1].scene.prospect_id
+
+
+@pytest.mark.parametrize(("score", "picked"), [(0.5, True), (0.8, False)])
+def test_only_a_faint_speck_is_no_rival(stage, score, picked):
+    drone = stage.Actor(crossing, (DARK, WHITE), (30, 16), "drone")
+
+    def answer(time_s, _):
+        speck = Detection(Box(400, 40, 9, 5), "drone", score)
+        return [Detection(drone.box(time_s), "drone", 0.9), speck]
+
+    assert stage.play([drone], 3, select={}, answer=answer, pose=hovering)[-1].held == picked
 
 
 def test_a_second_drone_is_not_picked_up_after_the_first_is_lost(stage):

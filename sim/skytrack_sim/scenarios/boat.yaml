@@ -12,4 +12,4 @@ subject:
     - {for_s: 14, speed_mps: 6, turn_dps: 5}
     - {for_s: 14, speed_mps: 6, turn_dps: -6}
     - {for_s: 8, speed_mps: 2, acceleration_mps2: 0.8}
-limits: {range_rms_m: 8, in_view: 0.99}
+limits: {range_rms_m: 4, in_view: 0.99}

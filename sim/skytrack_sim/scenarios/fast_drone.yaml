@@ -15,4 +15,4 @@ subject:
     - {for_s: 10, speed_mps: 15, turn_dps: -10}
     - {for_s: 4, speed_mps: 15}
 camera: {noise_px: 1}
-limits: {range_rms_m: 5, in_view: 0.98, following: 0.95}
+limits: {range_rms_m: 4, in_view: 0.98, following: 0.95}

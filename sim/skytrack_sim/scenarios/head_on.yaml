@@ -10,3 +10,4 @@ subject:
     - {for_s: 9, speed_mps: 7, acceleration_mps2: 3}
     - {for_s: 15, acceleration_mps2: 3}
 camera: {noise_px: 1}
+limits: {following: null}  # it may be lost as it passes underneath

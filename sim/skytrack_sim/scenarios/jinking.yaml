@@ -20,4 +20,4 @@ subject:
     - {for_s: 3, speed_mps: 4, turn_dps: 50}
     - {for_s: 6, speed_mps: 3}
 camera: {noise_px: 1}
-limits: {range_rms_m: 3.5, in_view: 0.97}
+limits: {range_rms_m: 2.5, in_view: 0.97}

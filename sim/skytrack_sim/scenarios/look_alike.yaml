@@ -20,4 +20,6 @@ others:
     start_m: [14.2, 9.5, 0]
     heading_deg: 75
     legs: [{for_s: 9.5}, {for_s: 33, speed_mps: 1.8}]
-limits: {range_rms_m: 7}
+limits: {range_rms_m: 5}
+# With no detector, a walker who has been hidden for so long is not found again.
+limits_without_weights: {range_rms_m: 7, following: null}

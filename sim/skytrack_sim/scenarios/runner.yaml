@@ -13,4 +13,5 @@ subject:
     - {for_s: 6, speed_mps: 4, turn_dps: -25}
     - {for_s: 8, speed_mps: 4}
     - {for_s: 4, acceleration_mps2: 8}
-limits: {range_rms_m: 2.5, in_view: 0.97}
+limits: {range_rms_m: 1.5, in_view: 0.97}
+limits_without_weights: {range_rms_m: 2.5, in_view: 0.97}

@@ -16,4 +16,4 @@ wind_mps: 1
 gust_mps: 0.2
 camera: {width: 960, height: 720}
 errors: {delay_s: 0.05, tilt_deg: 2}
-limits: {range_rms_m: 5.0, in_view: 0.98}
+limits: {range_rms_m: 2.0, in_view: 0.98}
