@@ -9,6 +9,7 @@ import yaml
 from skytrack.geometry import Lens
 from skytrack.io.camera.lens import read_calibration
 from skytrack.io.recorder import FlightLog
+from skytrack.io.recorder.migrations import upgraded
 from skytrack.settings import load_settings
 
 FIRST = Path(__file__).parent / "released/0.1.0"
@@ -38,5 +39,13 @@ def test_a_flight_log(skytrack):
     steps = list(log)
     assert (len(steps), log.closed_cleanly, log.settings().limits.floor_m) == (303, True, 4)
     assert steps[-1].decision.state == "manual"
+    assert steps[-1].inputs.telemetry.dynamics.braking_mps2 == pytest.approx(8)
     assert json.loads(skytrack("replay", log.path, "--json").stdout)["steps"] == 303
     assert skytrack("report", log.path, "--out", "report.html").returncode == 0
+
+
+def test_format_1_keeps_the_limits_that_acted_and_the_braking():
+    stored = {"inputs": {"telemetry": {"braking_mps2": 0.6}}, "decision": {"cuts": ["floor"]}}
+    step = json.loads(upgraded(1, "/step", json.dumps(stored).encode()))
+    assert step["decision"] == {"active_limits": ["floor"]}
+    assert step["inputs"]["telemetry"]["dynamics"]["braking_mps2"] == 0.6
