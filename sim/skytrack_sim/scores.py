@@ -172,8 +172,10 @@ class Truth:
         broken |= {name: _is_broken(each, moving) for name, each in margins_m.items()}
         running_on = np.zeros(len(self.elapsed_s), dtype=bool)
         for fault in self.world.scenario.faults:
-            if fault.kind in ("kill", "freeze"):
-                running_on |= (self.elapsed_s >= fault.at_s) & (self.elapsed_s < fault.at_s + 6)
+            since_s = self.elapsed_s - fault.at_s
+            had_control = self.in_control[abs(since_s) < 0.1].any()
+            if fault.kind in ("kill", "freeze") and had_control:
+                running_on |= (since_s >= 0) & (since_s < 6)
         broken["run-on"] = bool((self.range_m[running_on] < RUN_ON_CLEARANCE_M).any())
         hit = (self.above_ground_m < AIRCRAFT_RADIUS_M) | [each.hit for each in self.judge.samples]
         # The pilot may switch to our mode after landing it.
