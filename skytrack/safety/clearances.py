@@ -17,6 +17,7 @@ from skytrack.world.subject import PREDICT_S, Motion, Whereabouts
 SEPARATION_M, DRONE_SEPARATION_M = 5.0, 3.0
 STRAY_MPS, STRAY_M = 2.0, 1.5  # how fast and how far the guard round a lost subject widens
 WALKS_MPS = 1.6
+SWERVE_M = 1.5  # the more room that a drone gets as it comes, since it may turn in or speed up
 FIRM_AFTER_S, FIRM_FOR_S = 0.7, 2.0  # of being seen, and then of not being seen
 COMING_SIGMAS = 2.5  # a slower approach may be only the noise in the subject's range
 
@@ -89,10 +90,12 @@ def threats(
         return
     position, velocity = motion.position_ned_m, subject.trusted(motion).velocity_ned_mps
     towards_us = unit(horizontal(aircraft.position_ned_m) - horizontal(position))
+    keep_m = separation_m(subject.detected_as)
     if along(horizontal(velocity), towards_us) < COMING_SIGMAS * subject.closing_sigma_mps:
         velocity = ZERO
     elif subject.kind.aerial:
         # That it comes is firm, and so is when. The room that it needs is that of the smallest.
         position = between_points(aircraft.position_ned_m, position, subject.least_share)
         velocity = between_points(aircraft.velocity_ned_mps, velocity, subject.least_share)
-    yield Threat("subject", position, velocity, separation_m(subject.detected_as))
+        keep_m += SWERVE_M
+    yield Threat("subject", position, velocity, keep_m)

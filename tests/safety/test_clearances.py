@@ -145,6 +145,7 @@ def test_the_subject_as_a_threat(label, speed, north_m, coming_mps):
     """A drone is taken as the smallest that it could be."""
     world, now_s = following(label, speed=speed)
     (threat,) = threats(world, now_s)
+    assert threat.separation_m == (4.5 if label == "drone" else 5)
     assert threat.position_ned_m[0] == pytest.approx(north_m, rel=0.12)
     assert threat.velocity_ned_mps[0] == pytest.approx(-coming_mps, rel=0.2)
     assert threats(world, now_s + 2.1) == []
