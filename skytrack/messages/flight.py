@@ -146,6 +146,7 @@ class Hazard:
     separation_m: float
     velocity_ned_mps: Vec3 = ZERO
     name: str = "separation"  # of the limit that it sets
+    turn_in_s: float = 1.0  # how long it may come on, before we know that it has turned
 
 
 @dataclass(frozen=True, slots=True)

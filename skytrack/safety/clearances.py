@@ -17,6 +17,7 @@ from skytrack.world.subject import PREDICT_S, Motion, Whereabouts
 SEPARATION_M, DRONE_SEPARATION_M = 5.0, 3.0
 STRAY_MPS, STRAY_M = 2.0, 1.5  # how fast and how far the guard round a lost subject widens
 WALKS_MPS = 1.6
+DRONE_TURN_IN_S = 1.7  # in a tight turn, the estimate of its range lags by this much
 SWERVE_M = 1.5  # the more room that a drone gets as it comes, since it may turn in or speed up
 FIRM_AFTER_S, FIRM_FOR_S = 0.7, 2.0  # of being seen, and then of not being seen
 COMING_SIGMAS = 2.5  # a slower approach may be only the noise in the subject's range
@@ -70,7 +71,8 @@ def hazards(
 
 def _hazard(subject: Whereabouts, strayed_m: float = 0.0) -> Hazard:
     keep_m = separation_m(subject.detected_as) + strayed_m
-    return Hazard(subject.near_ned_m, subject.likely_ned_m, keep_m, subject.velocity_ned_mps)
+    hazard = Hazard(subject.near_ned_m, subject.likely_ned_m, keep_m, subject.velocity_ned_mps)
+    return replace(hazard, turn_in_s=DRONE_TURN_IN_S) if subject.detected_as == "drone" else hazard
 
 
 def threats(

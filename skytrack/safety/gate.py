@@ -164,7 +164,7 @@ def _is_sound(desired: Setpoint, situation: Situation) -> bool:
     ]
     for hazard in situation.hazards:
         numbers += *hazard.near_ned_m, *hazard.likely_ned_m, *hazard.velocity_ned_mps
-        numbers.append(hazard.separation_m)
+        numbers += hazard.separation_m, hazard.turn_in_s
     fresh = abs(situation.now_s - aircraft.time_s) <= STALE_S and 0 <= situation.step_s <= STALE_S
     able = aircraft.position_valid and aircraft.dynamics.braking_mps2 > 0.1
     return fresh and able and sum(map(abs, numbers)) < LARGEST

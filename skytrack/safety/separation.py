@@ -17,7 +17,6 @@ from skytrack.safety.stopping import (
 
 MARGIN_M = 0.3
 RUN_ON_CLEARANCE_M = 2.0
-TURN_IN_S = 1.0  # how long it may come on before we know that it has turned
 OVERHEAD_M = 3.0  # a path this far above a subject's centre clears its top by 2 m
 
 
@@ -70,7 +69,7 @@ def bounds(hazard: Hazard, aircraft: Telemetry) -> Iterator[Bound]:
     ahead = unit(offset)
     room_m = abs(offset) - math.sqrt(max(keep_m**2 - below_m**2, 0.0))
     room_m -= stopping_distance_m(along(horizontal(velocity), ahead), dynamics)
-    room_m -= TURN_IN_S * abs(along(horizontal(hazard.velocity_ned_mps), ahead * 1j))
+    room_m -= hazard.turn_in_s * abs(along(horizontal(hazard.velocity_ned_mps), ahead * 1j))
     yield Bound(hazard.name, ned(ahead, 0.0), room_m / REACTION_S)
 
     # It stops, and this process dies. Where a wrong range could mean contact, assume the worst.

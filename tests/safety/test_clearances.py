@@ -94,6 +94,7 @@ def test_a_bystander_who_is_no_longer_seen_is_kept_clear_of_but_not_given_way_to
 def test_the_subject_is_kept_clear_of_at_its_shortest_plausible_range(label, separation_m):
     world, now_s = following(label, speed=3)
     (hazard,) = hazards(world, now_s, HIGH)
+    assert hazard.turn_in_s == (1.7 if label == "drone" else 1)
     assert hazard.near_ned_m[0] < 15 < hazard.likely_ned_m[0] < 18
     assert (hazard.separation_m, hazard.velocity_ned_mps[0]) == (
         separation_m,

@@ -186,6 +186,7 @@ def test_on_pixels_a_failed_detector_brings_a_hold_and_a_finger_moves_nothing(si
         pytest.param(40026, id="it stops beneath, out of sight, and then rises with the hill"),
         pytest.param(70019, id="it comes on while the lock has slipped to another"),
         pytest.param(80940, id="it keeps turning in as the aircraft goes round it"),
+        pytest.param(81625, id="it turns right round as the aircraft catches up"),
     ],
 )
 def test_it_gives_way_to_a_drone_that_turns_in(seed):
