@@ -18,7 +18,7 @@ def _kernel(likeness: np.ndarray) -> Array:
 
 
 class IdentityClassifier:
-    """A kernel ridge regression that gives 1 for the subject's looks and 0 for those of others.
+    """A kernel ridge regression that gives 1 for the subject's embeddings and 0 for all others.
 
     Comparing with the subject alone cannot tell how alike is alike enough. Its neighbours and its
     background set that scale.
@@ -34,7 +34,7 @@ class IdentityClassifier:
         self._put(0, first, -np.inf)
 
     def scores(self, embeddings: Floats) -> Array:
-        """For each look, its likeness by all that is known, and by all but the latest looks."""
+        """For each embedding, its likeness by all that is known, and by all but the latest."""
         if self._weights is None:
             own = np.arange(len(self._embeddings)) < OWN_SLOTS
             known = ~np.isnan(self._stored_s)
@@ -51,7 +51,7 @@ class IdentityClassifier:
         return np.column_stack((likenesses, tints[self._settled].max(axis=0) / COLOUR_SHARE))
 
     def worst_stripes(self, embeddings: Floats) -> Array:
-        """For each look, the likeness in colour of its least alike part: top, middle or bottom."""
+        """For each, the likeness in colour of its least alike part: top, middle or bottom."""
         own, theirs = (
             unit_rows(rows[:, -COLOUR_LENGTH:].reshape(-1, BINS)).reshape(-1, STRIPES, BINS)
             for rows in (self._embeddings[self._settled], embeddings)
@@ -59,7 +59,7 @@ class IdentityClassifier:
         return np.asarray(np.einsum("osb,tsb->tso", own, theirs).max(axis=2).min(axis=1), float)
 
     def learn_own(self, embedding: Floats, now_s: float) -> None:
-        """The first look is the operator's word, and is never replaced."""
+        """The first embedding is the operator's word, and is never replaced."""
         self._put(self._least_needed(1, OWN_SLOTS, now_s), embedding, now_s)
 
     def learn_other(self, embedding: Floats, now_s: float) -> None:
@@ -70,7 +70,7 @@ class IdentityClassifier:
         self._weights = None
 
     def _least_needed(self, start: int, stop: int, now_s: float) -> int:
-        """A free slot, or else an old look that another nearly repeats."""
+        """A free slot, or else an old embedding that another nearly repeats."""
         ages_s = now_s - self._stored_s[start:stop]
         if np.isnan(ages_s).any():
             return start + int(np.isnan(ages_s).argmax())
