@@ -264,9 +264,10 @@ class SubjectEstimate:
         north, east, down = vec3(self._filter.state[:3])
         # The line of sight to its feet is free as far as the shortest plausible range.
         eye, feet = self.sight.pose.position_ned_m, (north, east, down + self.size.likely_m / 2)
-        # A young track may still lie far beyond what its boxes say.
-        boxed_share = min(self.sight_range_m / math.dist(eye, (north, east, down)), 1.0)
-        near = between_points(eye, feet, self.size.least_share * boxed_share)
+        share = self.size.least_share
+        if self.exposed_at_s - self._started_s < GROWN_S:  # it may lie far beyond its boxes
+            share *= min(self.sight_range_m / math.dist(eye, (north, east, down)), 1.0)
+        near = between_points(eye, feet, share)
         return near[0], near[1], near[2] - ANGLE_SIGMA_RAD * abs(horizontal(near) - horizontal(eye))
 
     def motion_at(self, time_s: float) -> Motion:

@@ -5,7 +5,7 @@ settings:
 subject:
   start_m: [14, 0, 17]
   legs:
-    - {for_s: 4}  # while it is shown to fly
+    - {for_s: 4}
     - {for_s: 5, speed_mps: 4, acceleration_mps2: 2}
     - {for_s: 1.5, speed_mps: 4, turn_dps: 50}
     - {for_s: 3, speed_mps: 4, turn_dps: -50, climb_mps: 1}
@@ -19,5 +19,6 @@ subject:
     - {for_s: 3, speed_mps: 4, turn_dps: -45, acceleration_mps2: 3}
     - {for_s: 3, speed_mps: 4, turn_dps: 50}
     - {for_s: 6, speed_mps: 3}
+changes: [{at_s: 0.2, select: true}, {at_s: 2.5, order: go}]
 camera: {noise_px: 1}
 limits: {range_rms_m: 2.5, in_view: 0.97}
