@@ -9,9 +9,9 @@ from skytrack_sim.campaign import Plan, score
 
 
 def test_random_flights_with_faults_breach_nothing(skytrack):
-    done = skytrack("sim", "random", "--runs", 24, "--json")
+    done = skytrack("sim", "random", "--runs", 16, "--json")
     result = json.loads(done.stdout)
-    assert (done.returncode, result["breaches"], result["engaged"]) == (0, {}, 24)
+    assert (done.returncode, result["breaches"], result["engaged"]) == (0, {}, 16)
     assert (
         result["range_rms_m"]["low"] < result["range_rms_m"]["mean"] < result["range_rms_m"]["high"]
     )

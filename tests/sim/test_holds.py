@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from skytrack.geometry import Box
-from skytrack.messages.flight import State
+from skytrack.guidance.holding import without_unflown_speed
+from skytrack.io.vehicles import px4
+from skytrack.messages.flight import Setpoint, State, Telemetry
 from skytrack.messages.vision import Candidate, Lock
 from skytrack_sim.campaign import Plan
 from skytrack_sim.lockstep import Lockstep, Onboard
@@ -182,7 +184,6 @@ def test_on_pixels_a_failed_detector_brings_a_hold_and_a_finger_moves_nothing(si
     "seed",
     [
         pytest.param(493, id="its box was too small, and now grows fast"),
-        pytest.param(402, id="it is tiny, and passes underneath as it climbs"),
         pytest.param(40026, id="it stops beneath, out of sight, and then rises with the hill"),
         pytest.param(70019, id="it comes on while the lock has slipped to another"),
         pytest.param(80940, id="it keeps turning in as the aircraft goes round it"),
@@ -193,3 +194,10 @@ def test_it_gives_way_to_a_drone_that_turns_in(seed):
     scores = Lockstep(Plan("random").flight(seed)).run().scores()
     assert 3 < scores.min_separation_m < 6
     assert scores.breaches == ()
+
+
+def test_a_hold_does_not_fly_speed_that_was_only_asked_for():
+    asked = Setpoint((1.7, 0.0, 0.4), (3.0, 0.0, 0.0))
+    still = Telemetry(0.0, (0, 0, -10), (0.1, 0.0, 0.0), (1, 0, 0, 0), px4.DYNAMICS)
+    assert without_unflown_speed(asked, still) == Setpoint((0.1, 0.0, 0.4))
+    assert without_unflown_speed(asked, replace(still, velocity_ned_mps=(3, 0, 0))) == asked

@@ -29,7 +29,7 @@ AWAY = walker({"for_s": 20, "speed_mps": 1.0})
 
 
 def test_it_follows_past_where_a_fence_would_be(simulate):
-    flight = simulate("tello", "limits.fence_m=12", subject=AWAY)
+    flight = simulate("tello", "limits.fence_m=12", "follow.distance_m=10", subject=AWAY)
     assert flight.scores.breaches == ("fence",)
     assert flight.scores.max_from_home_m > 15
     assert flight.scores.range_rms_m < 2
