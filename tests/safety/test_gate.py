@@ -515,3 +515,12 @@ def test_the_solver_is_exact_between_bounds_that_are_all_but_opposite():
         found, _ = nearest_allowed(tuple(desired), [Bound("x", each, 0.0) for each in normals])
         assert max(normals @ found) < 1e-5
         assert math.hypot(*found) < math.hypot(*desired) + 1e-5
+
+
+def test_turned_aside_towards_rising_ground_it_keeps_the_speed_that_the_room_allows():
+    at, ground = place(10, up=4.25 + 10.05 * STEEPEST), Ground(HOME)
+    in_the_way = Hazard(*[place(10 - 3.75, 3.75, -at[2] + HOME[2])] * 2, 5.0)
+    velocity, _ = velocity_and_limits((-1, 3, 0), at, hazards=[in_the_way], ground=ground)
+    speed = abs(horizontal(velocity))
+    room = ground.run_m(horizontal(at), horizontal(velocity) / speed, at[2] + 4.25)
+    assert speed == pytest.approx(room / 0.35, rel=0.01)
